@@ -1,0 +1,38 @@
+//! Everything that can go wrong in opening a model or in predicting.
+
+use serde::{Deserialize, Serialize};
+
+/// Why a model or a query was refused.
+///
+/// Boards send these over the wire by position, so a new variant goes at the end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message describes its variant")]
+pub enum Error {
+    #[error("this is not a kernlet model")]
+    NotAModel,
+    #[error("the model has format version {found}, and this kernlet reads version {supported}: update kernlet")]
+    Version { found: u32, supported: u32 },
+    #[error("the model is damaged: it should have {expected} bytes, and has {found}")]
+    Length { expected: u32, found: u32 },
+    #[error("the model is damaged: its checksum does not match its contents")]
+    Checksum,
+    #[error("the model's bytes must start at a multiple of 4: embed them with `include_model!`")]
+    Misaligned,
+    #[error("the model is damaged: its description does not match its numbers")]
+    Malformed,
+    #[error("the model has a stage `{0}` that this kernlet does not know: update kernlet")]
+    UnknownStage(heapless::String<24>),
+    #[error("the model's columns (hash {found:#010x}) are not those that this program expects ({expected:#010x})")]
+    Columns { expected: u32, found: u32 },
+    #[error("the model failed its self-test: test vector {vector} gave other bits than in training")]
+    SelfTest { vector: u32 },
+    #[error("the model needs {needed} words of scratch, and has {found}")]
+    Scratch { needed: u32, found: u32 },
+    #[error("the model takes {expected} inputs, and was given {found}")]
+    InputCount { expected: u32, found: u32 },
+    #[error("input {index} (counting from 0) is not a finite number")]
+    NonFiniteInput { index: u32 },
+    #[error("the inputs are so far from the training data that the arithmetic overflows")]
+    Overflow,
+}

@@ -1,0 +1,15 @@
+//! The logic of a board that serves a kernlet model, portable over flash and serial port.
+//!
+//! An [`Instrument`] finds the model in a flash [`slot`], and answers the requests of the
+//! [`protocol`]. Each file in `src/bin` adds one chip's UART to it.
+#![no_std]
+
+pub mod board;
+#[cfg(all(target_os = "none", any(feature = "stm32f405", feature = "microbit")))]
+pub mod chip;
+pub mod frame;
+mod instrument;
+pub mod protocol;
+pub mod slot;
+
+pub use instrument::Instrument;
