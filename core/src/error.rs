@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 pub enum Error {
     #[error("this is not a kernlet model")]
     NotAModel,
-    #[error("the model has format version {found}, and this kernlet reads version {supported}: update kernlet")]
+    #[error(
+        "the model has format version {found}, and this kernlet reads version {supported}: update kernlet"
+    )]
     Version { found: u32, supported: u32 },
     #[error("the model is damaged: it should have {expected} bytes, and has {found}")]
     Length { expected: u32, found: u32 },
@@ -21,9 +23,11 @@ pub enum Error {
     Misaligned,
     #[error("the model is damaged: its description does not match its numbers")]
     Malformed,
-    #[error("the model has a stage `{0}` that this kernlet does not know: update kernlet")]
+    #[error("the model has a stage `{0}` that this build of kernlet does not have")]
     UnknownStage(heapless::String<24>),
-    #[error("the model's columns (hash {found:#010x}) are not those that this program expects ({expected:#010x})")]
+    #[error(
+        "the model's columns (hash {found:#010x}) are not those that this program expects ({expected:#010x})"
+    )]
     Columns { expected: u32, found: u32 },
     #[error("the model failed its self-test: test vector {vector} gave other bits than in training")]
     SelfTest { vector: u32 },
@@ -35,4 +39,10 @@ pub enum Error {
     NonFiniteInput { index: u32 },
     #[error("the inputs are so far from the training data that the arithmetic overflows")]
     Overflow,
+    #[error("the model has {tasks} tasks, and the query must name one of them, or none if there are none")]
+    Task { tasks: u32 },
+    #[error("the model was trained without positions, so it cannot be read at one")]
+    NoCurve,
+    #[error("the position is outside those that the model was trained on")]
+    Position,
 }

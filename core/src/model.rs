@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::format::{Description, Header, Names, checksum, tag};
-use crate::stages::{Expand, Kernel, Mix, Project};
+use crate::stages::{Expand, Kernel, Mix, Project, Read};
 
 /// A validated view of a model file.
 #[derive(Clone, Debug)]
@@ -11,9 +11,12 @@ pub struct Model<'a> {
     columns_hash: u32,
     pub(crate) inputs: Names<'a>,
     pub(crate) outputs: Names<'a>,
+    /// The task column's name, and then each task's. Empty if there are no tasks.
+    tasks: Names<'a>,
     pub(crate) project: Project<'a>,
     pub(crate) expand: Expand<'a>,
     pub(crate) mix: Mix<'a>,
+    pub(crate) read: Read<'a>,
     /// For each test vector, its inputs and then its outputs.
     pub(crate) tests: &'a [f32],
     notes: &'a [u8],
@@ -23,6 +26,8 @@ impl<'a> Model<'a> {
     /// Opens the model at the start of `bytes`, which must lie at a multiple of 4.
     ///
     /// Run [`self_test`](Self::self_test) before trusting it on a new chip or compiler.
+    // Here and in each stage, `cold` has the compiler favour size over speed.
+    #[cold]
     pub fn open(bytes: &'a [u8]) -> Result<Self, Error> {
         let (header, body) = Header::verify(bytes)?;
         Self::from_stages(header, Description::new(body)?).ok_or(Error::Malformed)
@@ -30,23 +35,39 @@ impl<'a> Model<'a> {
 
     #[inline(always)]
     fn from_stages(header: Header, mut description: Description<'a>) -> Option<Self> {
-        let columns = [description.next(tag::INPUTS)?.settings, description.next(tag::OUTPUTS)?.settings];
+        let columns = [
+            description.next(tag::INPUTS)?.settings,
+            description.next(tag::OUTPUTS)?.settings,
+            description.next(tag::TASKS).map_or(&[][..], |stage| stage.settings),
+        ];
         let (inputs, outputs) = (Names::new(columns[0])?, Names::new(columns[1])?);
+        let tasks = match columns[2] {
+            [] => Names::default(),
+            settings => Names::new(settings).filter(|names| names.len() > 1)?,
+        };
+        let blocks = tasks.len().saturating_sub(1).max(1);
         let project = Project::open(&mut description, inputs.len())?;
-        let expand = Expand::open(&mut description, inputs.len())?;
-        let mix = Mix::open(&mut description, expand.values, outputs.len())?;
+        let expand = Expand::open(&mut description, inputs.len(), blocks)?;
+        let mix = Mix::open(&mut description, expand.values, outputs.len(), blocks)?;
+        let read = Read::open(&mut description, outputs.len())?;
         let stage = description.next(tag::TESTS)?;
         let tests = stage.numbers::<1>(stage.sizes::<1>()?[0], inputs.len() + outputs.len())?.as_flattened();
         let notes = description.next(tag::NOTES)?.settings;
         let columns_hash = checksum(&columns);
-        description.is_finished().then_some(Self { header, columns_hash, inputs, outputs, project, expand, mix, tests, notes })
+        let model =
+            Self { header, columns_hash, inputs, outputs, tasks, project, expand, mix, read, tests, notes };
+        description.is_finished().then_some(model)
     }
 
     /// Opens a model only if its [`columns_hash`](Self::columns_hash) is `expected`, so that a
     /// program never feeds a retrained model its inputs in the old order.
     pub fn open_pinned(bytes: &'a [u8], expected: u32) -> Result<Self, Error> {
         let model = Self::open(bytes)?;
-        if model.columns_hash == expected { Ok(model) } else { Err(Error::Columns { expected, found: model.columns_hash }) }
+        if model.columns_hash == expected {
+            Ok(model)
+        } else {
+            Err(Error::Columns { expected, found: model.columns_hash })
+        }
     }
 
     /// Tells this model from any other: its checksum.
@@ -59,7 +80,7 @@ impl<'a> Model<'a> {
         self.header.length as usize
     }
 
-    /// A hash of the inputs' and outputs' names, in order.
+    /// A hash of the inputs', outputs' and tasks' names, in order.
     pub fn columns_hash(&self) -> u32 {
         self.columns_hash
     }
@@ -69,9 +90,46 @@ impl<'a> Model<'a> {
         self.inputs.clone()
     }
 
-    /// The outputs' names, in the order of a prediction.
+    /// The outputs' names, in the order of a prediction. A classifier's are its classes.
     pub fn outputs(&self) -> Names<'a> {
         self.outputs.clone()
+    }
+
+    /// The name of the column that said which task a row belongs to.
+    pub fn task_column(&self) -> Option<&'a str> {
+        self.tasks.clone().next()
+    }
+
+    /// The tasks' names, in the order of [`Query::task`](crate::Query::task).
+    pub fn tasks(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.tasks.clone().skip(1)
+    }
+
+    /// The number of tasks, which is 0 for most models.
+    pub fn task_count(&self) -> usize {
+        self.tasks.len().saturating_sub(1)
+    }
+
+    /// For a classifier, the name of the column that held the classes.
+    pub fn class_column(&self) -> Option<&'a str> {
+        let Read::Class(name) = self.read else { return None };
+        Some(str::from_utf8(name).unwrap_or_default())
+    }
+
+    /// Where the outputs lie along a curve, if the model was trained with positions.
+    pub fn positions(&self) -> Option<&'a [f32]> {
+        let Read::Curve { positions, .. } = self.read else { return None };
+        Some(positions)
+    }
+
+    /// Whether h has a linear part.
+    pub fn has_linear_part(&self) -> bool {
+        self.expand.has_linear_part()
+    }
+
+    /// Whether each output is its own value of h, scaled, rather than a mixture of all.
+    pub fn mixes_by_scale(&self) -> bool {
+        matches!(self.mix, Mix::Scale(_))
     }
 
     /// The kernel of the sum over centres. A linear model has none.
@@ -84,7 +142,7 @@ impl<'a> Model<'a> {
         self.expand.centres
     }
 
-    /// The number of weights a centre: the rank of the coupling.
+    /// The length of h: the rank of the coupling.
     pub fn rank(&self) -> usize {
         self.expand.values
     }

@@ -27,7 +27,8 @@ pub trait Uart {
 pub fn run<U: Uart>(board: &'static Board, uart: U, frame: &mut [u8], working: &mut [f32]) -> ! {
     // SAFETY: the linker script made from the same `Board` puts nothing in the slots, they are
     // mapped flash, and nothing writes to them while the firmware runs.
-    let slots = board.slots.map(|slot| unsafe { core::slice::from_raw_parts(slot.start as *const u8, slot.bytes) });
+    let slots =
+        board.slots.map(|slot| unsafe { core::slice::from_raw_parts(slot.start as *const u8, slot.bytes) });
     cortex_m::interrupt::disable();
     // SAFETY: with interrupts disabled no handler runs. A pending one only ends `wfi`.
     unsafe { NVIC::unmask(U::INTERRUPT) };

@@ -1,7 +1,7 @@
 //! The board's behaviour: find the model, then answer requests.
 
 use embedded_io::{Read, Write};
-use kernlet_core::{Model, Query};
+use kernlet_core::{Model, Prediction, Query};
 
 use crate::board::Board;
 use crate::frame::{self, Gatherer};
@@ -23,7 +23,12 @@ impl<'a> Instrument<'a> {
     /// Takes the newest model in `slots` that passes its checksum and its test vectors.
     ///
     /// `frame` and `working` have the sizes that `board` gives.
-    pub fn start(board: &'a Board, slots: [&'a [u8]; 2], frame: &'a mut [u8], working: &'a mut [f32]) -> Self {
+    pub fn start(
+        board: &'a Board,
+        slots: [&'a [u8]; 2],
+        frame: &'a mut [u8],
+        working: &'a mut [f32],
+    ) -> Self {
         let model = slot::newest_model(slots, board, working);
         Self { board, model, gatherer: Gatherer::default(), frame, working }
     }
@@ -46,8 +51,9 @@ impl<'a> Instrument<'a> {
         let response = match postcard::take_from_bytes(message) {
             _ if envelope.version != VERSION => Response::Refused(Refusal::UnknownRequest),
             Ok((Request::Status, [])) => status(self.board, &self.model),
-            Ok((Request::Predict { model, inputs }, [])) => {
-                predict(&self.model, model, inputs, self.working).unwrap_or_else(Response::Refused)
+            Ok((Request::Predict { model, task, position, inputs }, [])) => {
+                predict(&self.model, model, (inputs, task, position), self.working)
+                    .unwrap_or_else(Response::Refused)
             }
             _ => Response::Refused(Refusal::UnknownRequest),
         };
@@ -62,7 +68,7 @@ fn status<'a>(board: &'a Board, model: &Result<Model<'_>, Refusal>) -> Response<
 fn predict<'w>(
     model: &Result<Model<'_>, Refusal>,
     id: u32,
-    bytes: &[u8],
+    (bytes, task, position): (&[u8], Option<u32>, Option<f32>),
     working: &'w mut [f32],
 ) -> Result<Response<'w>, Refusal> {
     let model = model.as_ref().map_err(Refusal::clone)?;
@@ -76,9 +82,10 @@ fn predict<'w>(
         *input = f32::from_le_bytes(*word);
     }
     bench_mark();
-    let prediction = model.predict(Query::new(inputs), scratch);
+    let prediction = model.predict(Query::new(inputs).task(task).at(position), scratch);
     bench_mark();
-    Ok(Response::Prediction { values: bytemuck::cast_slice(prediction?.values) })
+    let Prediction { values, class, .. } = prediction?;
+    Ok(Response::Prediction { values: bytemuck::cast_slice(values), class })
 }
 
 /// `kernlet inspect --measure` counts what the emulator runs between two calls of this function.

@@ -5,7 +5,7 @@
 #![no_std]
 
 pub mod board;
-#[cfg(all(target_os = "none", any(feature = "stm32f405", feature = "microbit")))]
+#[cfg(all(target_os = "none", feature = "chip"))]
 pub mod chip;
 pub mod frame;
 mod instrument;

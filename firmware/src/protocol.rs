@@ -27,6 +27,10 @@ pub enum Request<'a> {
     Predict {
         /// The [`id`](kernlet_core::Model::id) of the model that is to answer.
         model: u32,
+        /// See [`Query::task`](kernlet_core::Query::task).
+        task: Option<u32>,
+        /// See [`Query::position`](kernlet_core::Query::position).
+        position: Option<f32>,
         /// Little-endian `f32`s.
         inputs: &'a [u8],
     },
@@ -46,6 +50,8 @@ pub enum Response<'a> {
     Prediction {
         /// Little-endian `f32`s.
         values: &'a [u8],
+        /// A classifier's choice.
+        class: Option<u32>,
     },
     /// The request cannot be served.
     Refused(Refusal),

@@ -23,11 +23,14 @@ pub const fn capacity(board: &Board) -> usize {
 
 /// Checks that a board has the flash and the RAM for a model.
 pub fn check_fit(model: &Model<'_>, board: &Board) -> Result<(), Refusal> {
-    let exceeds = |needed: usize, available: usize| (needed > available).then_some((needed as u32, available as u32));
+    let exceeds =
+        |needed: usize, available: usize| (needed > available).then_some((needed as u32, available as u32));
     let (inputs, outputs) = (model.inputs().len(), model.outputs().len());
     if let Some((needed, available)) = exceeds(model.flash_bytes(), capacity(board)) {
         Err(Refusal::Flash { needed, available })
-    } else if let Some((needed, available)) = exceeds(4 * (inputs + model.scratch_words()), 4 * board.working_words) {
+    } else if let Some((needed, available)) =
+        exceeds(4 * (inputs + model.scratch_words()), 4 * board.working_words)
+    {
         Err(Refusal::Ram { needed, available })
     } else if let Some((needed, available)) = exceeds(inputs.max(outputs), board.message_values) {
         Err(Refusal::Message { needed, available })
@@ -37,7 +40,11 @@ pub fn check_fit(model: &Model<'_>, board: &Board) -> Result<(), Refusal> {
 }
 
 /// The newest model that passes its checks, or what is wrong with the newest there is.
-pub(crate) fn newest_model<'a>(slots: [&'a [u8]; 2], board: &Board, scratch: &mut [f32]) -> Result<Model<'a>, Refusal> {
+pub(crate) fn newest_model<'a>(
+    slots: [&'a [u8]; 2],
+    board: &Board,
+    scratch: &mut [f32],
+) -> Result<Model<'a>, Refusal> {
     let mut committed = slots.map(|slot| {
         let (sequence, rest) = slot.split_first_chunk()?;
         Some((u32::from_le_bytes(*sequence), rest.strip_prefix(&COMMITTED)?))

@@ -38,7 +38,7 @@ mod tests {
     #[test]
     fn relative_error_is_within_the_bound_for_every_exponent() {
         // Below 2⁻³⁰ the true value is 1 within 1e-9, and the slow reference is not needed.
-        let truth = |x: f32| if x.abs() < 1e-9 { 1.0 } else { f64::from(x).exp2() };
+        let truth = |x: f32| if x.abs() < 1e-9 { 1.0 } else { libm::exp2(x.into()) };
         for end in [1.0, EXP2_CLAMP] {
             // Subnormal exponents are slow on some PCs, so they are sampled.
             let (zero, smallest) = (0f32.copysign(end).to_bits(), f32::MIN_POSITIVE.copysign(end).to_bits());

@@ -31,7 +31,9 @@ impl Number for f32 {
             // The conversion saturates at 0, and its result never leaves the FPU's registers.
             Self::from_bits(((self - ROUND) * (1 << 23) as f32) as u32)
         } else {
-            Self::from_bits((self.to_bits().cast_signed().max(ROUND.to_bits().cast_signed()) << 23).cast_unsigned())
+            Self::from_bits(
+                (self.to_bits().cast_signed().max(ROUND.to_bits().cast_signed()) << 23).cast_unsigned(),
+            )
         }
     }
 }

@@ -7,18 +7,40 @@ use crate::Error;
 pub mod tag {
     pub const INPUTS: &str = "inputs";
     pub const OUTPUTS: &str = "outputs";
+    pub const TASKS: &str = "tasks";
     pub const PROJECT: &str = "project";
     pub const LINEAR: &str = "linear";
     pub const GAUSSIAN: &str = "gaussian";
     pub const GAUSSIAN_DOT: &str = "gaussian-dot";
     pub const POLYNOMIAL: &str = "polynomial";
+    pub const HELMHOLTZ: &str = "helmholtz";
     pub const MIX_SCALE: &str = "mix-scale";
     pub const MIX_MATRIX: &str = "mix-matrix";
+    pub const CLASS: &str = "class";
+    pub const CURVE: &str = "curve";
     pub const TESTS: &str = "tests";
     pub const NOTES: &str = "notes";
 
-    pub(super) const ALL: &[&str] =
-        &[INPUTS, OUTPUTS, PROJECT, LINEAR, GAUSSIAN, GAUSSIAN_DOT, POLYNOMIAL, MIX_SCALE, MIX_MATRIX, TESTS, NOTES];
+    /// Those that this build can run.
+    pub(super) const ALL: &[&str] = &[
+        INPUTS,
+        OUTPUTS,
+        TASKS,
+        PROJECT,
+        LINEAR,
+        GAUSSIAN,
+        GAUSSIAN_DOT,
+        POLYNOMIAL,
+        #[cfg(feature = "fields")]
+        HELMHOLTZ,
+        MIX_SCALE,
+        MIX_MATRIX,
+        CLASS,
+        #[cfg(feature = "curves")]
+        CURVE,
+        TESTS,
+        NOTES,
+    ];
 }
 
 /// A record of the description, together with its numbers.
@@ -59,10 +81,12 @@ pub(crate) struct Description<'a> {
 
 impl<'a> Description<'a> {
     /// Splits a model's body, and refuses it if any stage is unknown.
+    #[cold]
     pub fn new(mut body: &'a [u8]) -> Result<Self, Error> {
         let records = take_bytes(&mut body).ok_or(Error::Malformed)?;
         let numbers = body.get(body.len() % 4..).unwrap_or_default();
-        let description = Self { records, numbers: bytemuck::try_cast_slice(numbers).map_err(|_| Error::Malformed)? };
+        let description =
+            Self { records, numbers: bytemuck::try_cast_slice(numbers).map_err(|_| Error::Malformed)? };
         let mut rest = description;
         while let Some((found, _)) = rest.first() {
             if !tag::ALL.iter().any(|known| known.as_bytes() == found) {

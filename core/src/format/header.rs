@@ -52,7 +52,8 @@ impl Header {
         if version != VERSION {
             return Err(Error::Version { found: version, supported: VERSION });
         }
-        let body = bytes.get(HEADER_BYTES..length as usize).ok_or(Error::Length { expected: length, found })?;
+        let body =
+            bytes.get(HEADER_BYTES..length as usize).ok_or(Error::Length { expected: length, found })?;
         if self::checksum(&[body]) != checksum {
             return Err(Error::Checksum);
         }

@@ -2,8 +2,8 @@
 
 use super::description::{take_bytes, take_size};
 
-/// The names of a model's inputs or outputs, in order.
-#[derive(Clone, Debug)]
+/// The names of a model's inputs, outputs or tasks, in order.
+#[derive(Clone, Debug, Default)]
 pub struct Names<'a> {
     count: usize,
     encoded: &'a [u8],

@@ -1,5 +1,6 @@
 //! Expand: from z to the values h, as a linear part plus a weighted sum over centres.
 
+use super::helmholtz;
 use crate::arithmetic::sweep::{self, Nearness, Product};
 use crate::arithmetic::{Number, Row, TILE, Tile, exp2};
 use crate::format::{Description, tag};
@@ -20,53 +21,92 @@ pub enum Kernel {
         /// From 1 to [`MAX_DEGREE`].
         degree: u32,
     },
+    /// The sums that the divergence-free and the curl-free kernel are both made of.
+    Helmholtz,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Expand<'a> {
+    /// The length of h.
     pub values: usize,
-    /// For each eight inputs, a row of weights for each value. Empty if there is no linear part.
-    pub linear: &'a [Row],
+    /// The sets of weights: one, or one for each task.
+    sets: usize,
+    /// For each set and each eight inputs, a row of weights for each value. It may be empty.
+    linear: &'a [Row],
     pub kernel: Option<Kernel>,
     pub centres: usize,
     tiles: &'a [Row],
 }
 
 impl<'a> Expand<'a> {
-    pub fn open(description: &mut Description<'a>, inputs: usize) -> Option<Self> {
-        let mut expand = Self { values: 0, linear: &[], kernel: None, centres: 0, tiles: &[] };
-        if let Some(stage) = description.next(tag::LINEAR) {
-            [expand.values] = stage.sizes()?;
-            expand.linear = stage.numbers(inputs.div_ceil(TILE), expand.values)?;
+    #[cold]
+    pub fn open(description: &mut Description<'a>, inputs: usize, tasks: usize) -> Option<Self> {
+        let mut expand = Self { values: 0, sets: 1, linear: &[], kernel: None, centres: 0, tiles: &[] };
+        if cfg!(feature = "fields")
+            && let Some(stage) = description.next(tag::HELMHOLTZ)
+        {
+            let [centres] = stage.sizes()?;
+            let tiles = stage.numbers(centres.div_ceil(TILE), 2 * inputs)?;
+            return Some(Self {
+                values: 3 * inputs,
+                kernel: Some(Kernel::Helmholtz),
+                centres,
+                tiles,
+                ..expand
+            });
         }
-        let (stage, kernel, [centres, values]) = if let Some(stage) = description.next(tag::GAUSSIAN) {
-            (stage, Kernel::Gaussian, stage.sizes()?)
+        if let Some(stage) = description.next(tag::LINEAR) {
+            [expand.values, expand.sets] = stage.sizes()?;
+            expand.linear = stage.numbers(inputs.div_ceil(TILE), expand.values.checked_mul(expand.sets)?)?;
+        }
+        let sum = if let Some(stage) = description.next(tag::GAUSSIAN) {
+            Some((stage, Kernel::Gaussian, stage.sizes()?))
         } else if let Some(stage) = description.next(tag::GAUSSIAN_DOT) {
-            (stage, Kernel::GaussianDot, stage.sizes()?)
+            Some((stage, Kernel::GaussianDot, stage.sizes()?))
         } else if let Some(stage) = description.next(tag::POLYNOMIAL) {
-            let [centres, values, degree] = stage.sizes().filter(|sizes| sizes[2] <= MAX_DEGREE as usize)?;
-            (stage, Kernel::Polynomial { degree: degree as u32 }, [centres, values])
+            let [centres, values, sets, degree] =
+                stage.sizes().filter(|sizes| sizes[3] <= MAX_DEGREE as usize)?;
+            Some((stage, Kernel::Polynomial { degree: degree as u32 }, [centres, values, sets]))
         } else {
-            return (expand.values > 0).then_some(expand);
+            None
         };
-        let rows = (inputs + usize::from(kernel == Kernel::GaussianDot)).checked_add(values)?;
-        let tiles = stage.numbers(centres.div_ceil(TILE), rows)?;
-        (expand.values == 0 || expand.values == values).then_some(Self { values, kernel: Some(kernel), centres, tiles, ..expand })
+        if let Some((stage, kernel, [centres, values, sets])) = sum {
+            if expand.values > 0 && (expand.values, expand.sets) != (values, sets) {
+                return None;
+            }
+            let rows =
+                values.checked_mul(sets)?.checked_add(inputs + usize::from(kernel == Kernel::GaussianDot))?;
+            let tiles = stage.numbers(centres.div_ceil(TILE), rows)?;
+            expand = Self { values, sets, kernel: Some(kernel), centres, tiles, ..expand };
+        }
+        (expand.values > 0 && (expand.sets == 1 || expand.sets == tasks)).then_some(expand)
+    }
+
+    pub fn has_linear_part(&self) -> bool {
+        !self.linear.is_empty()
     }
 
     /// Writes h, given z and ‖z‖².
     #[inline(always)]
-    pub fn run<N: Number>(&self, z: &[N], norm: N, h: &mut [N]) {
+    pub fn run<N: Number>(&self, z: &[N], norm: N, task: usize, h: &mut [N]) {
         let zero = norm.constant(0.0);
+        let skipped = if self.sets == 1 { 0 } else { task * h.len() };
         h.fill(zero);
-        if !self.linear.is_empty() {
-            self.add_linear_part(z, zero, h);
+        if let Some(rows @ [_, ..]) = self.linear.get(skipped * z.len().div_ceil(TILE)..) {
+            add_linear_part(rows, z, zero, h);
         }
-        let Some(kernel) = self.kernel else { return };
+        let kernel = match self.kernel {
+            Some(Kernel::Helmholtz) if cfg!(feature = "fields") => {
+                return helmholtz::add(self.tiles, z, zero, h);
+            }
+            Some(Kernel::Helmholtz) | None => return,
+            Some(kernel) => kernel,
+        };
         let (offsets, mut rest) = (usize::from(kernel == Kernel::GaussianDot), self.tiles);
-        while let Some(tile) = take(&mut rest, offsets + z.len() + h.len())
+        while let Some(tile) = take(&mut rest, offsets + z.len() + self.sets * h.len())
             && let Some((offsets, tile)) = tile.split_at_checked(offsets)
             && let Some((centres, weights)) = tile.split_at_checked(z.len())
+            && let Some(weights) = weights.get(skipped..)
         {
             let sums = if kernel == Kernel::Gaussian {
                 sweep::coordinates::<Nearness, N>(Tile::all(zero), centres, z)
@@ -77,23 +117,27 @@ impl<'a> Expand<'a> {
                 };
                 sweep::coordinates::<Product, N>(start, centres, z)
             };
-            let values = if let Kernel::Polynomial { degree } = kernel { power(sums, degree) } else { exp2(sums) };
+            let values =
+                if let Kernel::Polynomial { degree } = kernel { power(sums, degree) } else { exp2(sums) };
             sweep::weights(values, weights, h);
         }
     }
+}
 
-    /// Each eight coordinates of z stand where a tile's kernel values would.
-    #[inline(always)]
-    fn add_linear_part<N: Number>(&self, z: &[N], zero: N, h: &mut [N]) {
-        let (whole, last) = z.as_chunks::<TILE>();
-        let mut padded = [zero; TILE];
-        for (padded, last) in padded.iter_mut().zip(last) {
-            *padded = *last;
+/// Each eight coordinates of z stand where a tile's kernel values would.
+#[inline(always)]
+fn add_linear_part<N: Number>(mut rows: &[Row], mut z: &[N], zero: N, h: &mut [N]) {
+    while let (false, Some(weights)) = (z.is_empty(), take(&mut rows, h.len())) {
+        let mut eight = [zero; TILE];
+        if let Some((first, rest)) = z.split_first_chunk() {
+            (eight, z) = (*first, rest);
+        } else {
+            for (index, place) in eight.iter_mut().enumerate() {
+                *place = *z.get(index).unwrap_or(&zero);
+            }
+            z = &[];
         }
-        let (mut whole, mut rest) = (whole.iter(), self.linear);
-        while let Some(weights) = take(&mut rest, h.len()) {
-            sweep::few_weights(Tile(*whole.next().unwrap_or(&padded)), weights, h);
-        }
+        sweep::few_weights(Tile(eight), weights, h);
     }
 }
 

@@ -10,6 +10,7 @@ pub(crate) struct Project<'a> {
 }
 
 impl<'a> Project<'a> {
+    #[cold]
     pub fn open(description: &mut Description<'a>, inputs: usize) -> Option<Self> {
         Some(Self { axes: description.next(tag::PROJECT)?.numbers(inputs, 1)? })
     }

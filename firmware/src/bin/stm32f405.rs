@@ -21,7 +21,9 @@ fn set_up() -> Uart {
     chip.GPIOA.pupdr().modify(|_, w| w.pupdr10().pull_up());
     chip.GPIOA.moder().modify(|_, w| w.moder9().alternate().moder10().alternate());
     let sixteenths = (CLOCK_HZ + BAUD / 2) / BAUD;
-    chip.USART1.brr().write(|w| w.div_mantissa().set((sixteenths / 16) as u16).div_fraction().set((sixteenths % 16) as u8));
+    chip.USART1.brr().write(|w| {
+        w.div_mantissa().set((sixteenths / 16) as u16).div_fraction().set((sixteenths % 16) as u8)
+    });
     chip.USART1.cr1().write(|w| w.ue().enabled().te().enabled().re().enabled().rxneie().enabled());
     Uart(chip.USART1)
 }

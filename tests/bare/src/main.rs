@@ -56,13 +56,17 @@ fn exercise(file: &[u8], working: &mut [f32]) -> Result<(), Error> {
     };
     let model = black_box(opened.as_ref().map_err(Error::clone)?);
     model.self_test(working)?;
-    model.inputs().chain(model.outputs()).for_each(|name| _ = black_box(name));
+    #[cfg(feature = "everything")]
+    {
+        model.inputs().chain(model.outputs()).chain(model.tasks()).for_each(|name| _ = black_box(name));
+        black_box((model.task_column(), model.class_column()));
+    }
     black_box((model.id(), model.columns_hash(), model.flash_bytes(), model.notes()));
-    black_box((model.kernel(), model.centres(), model.rank(), model.scratch_words()));
+    black_box((model.kernel(), model.centres(), model.rank(), model.scratch_words(), model.positions()));
     #[cfg(feature = "may-panic")]
     black_box(working[model.centres()]);
     let (inputs, scratch) = working.split_at_mut_checked(model.inputs().len()).ok_or(Error::Malformed)?;
-    black_box(model.predict(Query::new(inputs), scratch)?);
+    black_box(model.predict(black_box(Query::new(inputs)), scratch)?);
     Ok(())
 }
 

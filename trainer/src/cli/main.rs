@@ -1,0 +1,80 @@
+//! The `kernlet` command: a thin shell over the library, and the only code that prints.
+
+mod arguments;
+mod bar;
+mod evaluate;
+mod inspect;
+mod predict;
+mod sample;
+mod text;
+mod train;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Why a command did not finish.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error(transparent)]
+    Refused(#[from] kernlet::Error),
+    #[error(transparent)]
+    Device(#[from] kernlet::device::DeviceError),
+    #[error("cannot write the results: {0}")]
+    Output(#[from] io::Error),
+    /// Options that contradict each other.
+    #[error("{0}")]
+    Usage(String),
+}
+
+impl From<csv::Error> for Failure {
+    fn from(error: csv::Error) -> Self {
+        Self::Output(match error.into_kind() {
+            csv::ErrorKind::Io(error) => error,
+            other => io::Error::other(format!("{other:?}")),
+        })
+    }
+}
+
+type Outcome = Result<(), Failure>;
+
+/// Train kernel models on a PC, and run them on a microcontroller with the same bits.
+#[derive(Parser)]
+#[command(version, max_term_width = 100)]
+enum Command {
+    /// Learn a model from a table
+    Train(Box<train::Options>),
+    /// Write a model's predictions for a table, as CSV
+    Predict(predict::Options),
+    /// Measure a model's error on a table that has its outputs
+    Evaluate(evaluate::Options),
+    /// Show what a model is, and what it costs on a board
+    Inspect(inspect::Options),
+    /// Write a simulated table to try
+    #[command(subcommand)]
+    Sample(sample::Options),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Train(options) => train::run(&options),
+        Command::Predict(options) => predict::run(&options),
+        Command::Evaluate(options) => evaluate::run(&options),
+        Command::Inspect(options) => inspect::run(&options),
+        Command::Sample(options) => sample::run(&options),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever was reading has seen enough.
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(failure) => {
+            writeln!(io::stderr(), "error: {failure}").ok();
+            ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+        }
+    }
+}
+
+fn print_json(value: &serde_json::Value) -> Outcome {
+    Ok(writeln!(io::stdout(), "{value:#}")?)
+}

@@ -1,0 +1,126 @@
+//! `kernlet predict`.
+
+use std::fmt::Write as _;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+
+use kernlet::device::{Client, DeviceError, Emulator};
+use kernlet::{Error, Model, ModelFile, Predictions, Progress, Queries, QueryReader};
+
+use crate::arguments::{BoardOption, TableOptions};
+use crate::{Failure, Outcome, bar, text};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  kernlet predict tecator.kern examples/tecator.csv --on emulator")]
+pub struct Options {
+    /// A model file
+    model: PathBuf,
+    /// A table with the model's inputs, in any order
+    data: PathBuf,
+    /// Where to run the model: `host`, `emulator`, or the serial port of a board that holds it
+    #[arg(long, value_name = "WHERE", default_value = "host")]
+    on: String,
+    #[command(flatten)]
+    board: BoardOption,
+    /// Read the model's curve at these positions, instead of at those it was trained on
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
+    positions: Vec<f32>,
+    #[command(flatten)]
+    table: TableOptions,
+}
+
+/// The numbers in a batch, on this computer and over a wire.
+const HOST_BATCH: usize = 1 << 18;
+const BOARD_BATCH: usize = 1 << 9;
+
+pub fn run(options: &Options) -> Outcome {
+    let file = ModelFile::load(&options.model)?;
+    let model = file.open();
+    check_positions(&model, &options.positions)?;
+    let mut reader = QueryReader::open(&model, &options.data, options.table.dialect())?;
+    let mut board = match options.on.as_str() {
+        "host" => None,
+        "emulator" => {
+            Some(bar::with_bar(|progress| Emulator::connect(options.board.board, &file, progress))?)
+        }
+        port => {
+            let mut client = Client::serial(port)?;
+            client.status()?.1.map_err(DeviceError::Refused)?;
+            Some(client)
+        }
+    };
+
+    let rows = (if board.is_some() { BOARD_BATCH } else { HOST_BATCH }
+        / (model.inputs().len() + model.outputs().len() + options.positions.len()))
+    .max(1);
+    let classes: Vec<_> = model.outputs().map(|name| csv_line([name])).collect();
+    let mut stream = |progress: Progress<'_>| {
+        let mut pending = header(&model, &options.positions);
+        while let Some(mut queries) = reader.next_batch(rows)? {
+            let mut ask = |queries: &Queries| {
+                let answers = board.as_mut().map_or_else(
+                    || kernlet::predict(&model, queries),
+                    |board| board.predict(&model, queries),
+                );
+                answers.map_err(|error| reader.locate(error))
+            };
+            let mut columns = if options.positions.is_empty() { vec![ask(&queries)?] } else { Vec::new() };
+            for &position in &options.positions {
+                queries.positions = vec![position; queries.rows(&model)?];
+                columns.push(ask(&queries)?);
+            }
+            write_rows(&mut pending, &columns, &classes);
+            io::stdout().write_all(std::mem::take(&mut pending).as_bytes())?;
+            progress.report("predicting", reader.share_read());
+        }
+        Ok::<_, Failure>(io::stdout().write_all(pending.as_bytes())?)
+    };
+    // On a terminal the rows themselves show the progress.
+    if io::stdout().is_terminal() { stream(Progress::SILENT) } else { bar::with_bar(stream) }
+}
+
+fn check_positions(model: &Model<'_>, positions: &[f32]) -> Result<(), Error> {
+    let Some([first, .., last]) = model.positions() else {
+        return if positions.is_empty() { Ok(()) } else { Err(kernlet_core::Error::NoCurve.into()) };
+    };
+    match positions.iter().find(|position| !(first.min(*last)..=first.max(*last)).contains(position)) {
+        Some(outside) => Err(Error::Settings(format!(
+            "position {outside} is outside the model's, which run from {first} to {last}"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn header(model: &Model<'_>, positions: &[f32]) -> String {
+    match model.class_column() {
+        Some(column) => csv_line([column]),
+        None if positions.is_empty() => csv_line(model.outputs()),
+        None => {
+            positions.iter().map(|position| format!("at_{position}")).collect::<Vec<_>>().join(",") + "\n"
+        }
+    }
+}
+
+/// Users' names as a line of CSV.
+fn csv_line<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer
+        .write_record(names.into_iter().map(|name| text::cell(name).into_owned()))
+        .expect("memory takes any record");
+    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+}
+
+/// Sets the `columns` side by side, in the shortest digits that identify each `f32`.
+fn write_rows(text: &mut String, columns: &[Predictions], classes: &[String]) {
+    if let Some(chosen) = columns[0].classes() {
+        return text.extend(chosen.iter().map(|&class| classes[class as usize].as_str()));
+    }
+    let mut columns: Vec<_> = columns.iter().map(Predictions::rows).collect();
+    while columns[0].len() > 0 {
+        for value in columns.iter_mut().flat_map(Iterator::next).flatten() {
+            write!(text, "{value:?},").expect("a string takes any text");
+        }
+        text.pop();
+        text.push('\n');
+    }
+}

@@ -1,0 +1,148 @@
+//! The rows to learn from, in the user's units.
+
+mod labels;
+mod read;
+
+pub use labels::Labels;
+pub use read::Roles;
+
+use crate::{Error, Matrix, Result, limits};
+
+/// Named columns of numbers, with a row for each example.
+#[derive(Clone, Debug)]
+pub struct Columns {
+    /// One for each column of `values`.
+    pub names: Vec<String>,
+    /// Among outputs, NaN marks a missing cell.
+    pub values: Matrix,
+}
+
+impl Columns {
+    /// Columns named `prefix1`, `prefix2` and so on.
+    pub fn numbered(prefix: &str, values: Matrix) -> Self {
+        Self { names: (1..=values.ncols()).map(|index| format!("{prefix}{index}")).collect(), values }
+    }
+
+    fn rows(&self, rows: &[usize]) -> Self {
+        Self { names: self.names.clone(), values: self.values.select_rows(rows) }
+    }
+}
+
+/// Checked examples: inputs, outputs, and what the rows have in common.
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    inputs: Columns,
+    outputs: Columns,
+    class_column: Option<String>,
+    groups: Option<Labels>,
+    tasks: Option<Labels>,
+}
+
+impl Dataset {
+    /// Examples for regression. Every input must be finite; an output may be NaN, for missing.
+    pub fn new(inputs: Columns, outputs: Columns) -> Result<Self> {
+        let refuse = |message: String| Err(Error::Data(message));
+        if inputs.values.nrows() != outputs.values.nrows() {
+            return refuse(format!(
+                "{} rows of inputs have {} rows of outputs",
+                inputs.values.nrows(),
+                outputs.values.nrows()
+            ));
+        }
+        for (kind, columns, limit) in
+            [("input", &inputs, limits::COLUMNS), ("output", &outputs, limits::OUTPUTS)]
+        {
+            let count = columns.values.ncols();
+            if count == 0 || count != columns.names.len() {
+                return refuse(format!(
+                    "there are {count} {kind} columns, with {} names",
+                    columns.names.len()
+                ));
+            } else if count > limit {
+                return Err(Error::TooLarge(format!("there are {count} {kind}s, and the limit is {limit}")));
+            }
+            let is_sound = |x: &f64| (*x as f32).is_finite() || (kind == "output" && x.is_nan());
+            if let Some(cell) = columns.values.iter().position(|x| !is_sound(x)) {
+                let (row, name) =
+                    (cell % columns.values.nrows() + 1, &columns.names[cell / columns.values.nrows()]);
+                return refuse(format!(
+                    "row {row}, column `{name}`: the {kind} is not a finite 32-bit number"
+                ));
+            }
+        }
+        Ok(Self { inputs, outputs, class_column: None, groups: None, tasks: None })
+    }
+
+    /// Examples for classification: an output for each class, which is 1 in its rows and 0 elsewhere.
+    pub fn classes(inputs: Columns, classes: Labels) -> Result<Self> {
+        classes.check("classes", inputs.values.nrows())?;
+        let Labels { column, names, indices } = classes;
+        limits::check_memory(
+            24.0 * (indices.len() * names.len()) as f64,
+            "coding the classes",
+            "use fewer classes",
+        )?;
+        let values = Matrix::from_fn(indices.len(), names.len(), |row, class| {
+            f64::from(indices[row] as usize == class)
+        });
+        Ok(Self { class_column: Some(column), ..Self::new(inputs, Columns { names, values })? })
+    }
+
+    /// Keeps the rows of each group on one side of every split.
+    pub fn with_groups(self, groups: Labels) -> Result<Self> {
+        groups.check_rows(self.len())?;
+        Ok(Self { groups: Some(groups), ..self })
+    }
+
+    /// Learns a related function for each task.
+    pub fn with_tasks(self, tasks: Labels) -> Result<Self> {
+        tasks.check("tasks", self.len())?;
+        Ok(Self { tasks: Some(tasks), ..self })
+    }
+
+    /// These rows alone, with all the classes and tasks still listed.
+    pub fn rows(&self, rows: &[usize]) -> Self {
+        Self {
+            inputs: self.inputs.rows(rows),
+            outputs: self.outputs.rows(rows),
+            class_column: self.class_column.clone(),
+            groups: self.groups.as_ref().map(|labels| labels.rows(rows)),
+            tasks: self.tasks.as_ref().map(|labels| labels.rows(rows)),
+        }
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.inputs.values.nrows()
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The inputs.
+    pub fn inputs(&self) -> &Columns {
+        &self.inputs
+    }
+
+    /// The outputs, or for classification the classes' codes.
+    pub fn outputs(&self) -> &Columns {
+        &self.outputs
+    }
+
+    /// For classification, the name of the column of classes.
+    pub fn class_column(&self) -> Option<&str> {
+        self.class_column.as_deref()
+    }
+
+    /// The rows' groups.
+    pub fn groups(&self) -> Option<&Labels> {
+        self.groups.as_ref()
+    }
+
+    /// The rows' tasks.
+    pub fn tasks(&self) -> Option<&Labels> {
+        self.tasks.as_ref()
+    }
+}

@@ -1,0 +1,39 @@
+//! The largest jobs that kernlet takes. Past these it refuses at once.
+
+use crate::{Error, Result};
+
+/// Rows of a training table. `predict` streams, and has no such limit.
+pub const ROWS: usize = 20_000_000;
+/// Columns of a table.
+pub const COLUMNS: usize = 20_000;
+/// Bytes in one line of a table.
+pub const LINE_BYTES: usize = 4 << 20;
+/// Outputs, classes or tasks: each makes a square matrix.
+pub const OUTPUTS: usize = 5_000;
+/// Centres of a model that is trained here. Time grows with their cube.
+pub const CENTRES: usize = 40_000;
+/// Bytes in a model file.
+pub const MODEL_BYTES: u64 = 1 << 31;
+
+/// Refuses a job that needs more memory than this process can have.
+pub(crate) fn check_memory(bytes: f64, job: &str, advice: &str) -> Result<()> {
+    const NOT_WORTH_ASKING: f64 = 2e8;
+    if bytes < NOT_WORTH_ASKING {
+        return Ok(());
+    }
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let container =
+        system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    let free = system.available_memory().min(container) as f64;
+    // Reserving touches nothing, and fails under a limit on the address space.
+    if (free == 0.0 || bytes < free)
+        && std::hint::black_box(&mut Vec::<u8>::new()).try_reserve(bytes as usize).is_ok()
+    {
+        return Ok(());
+    }
+    let gib = bytes / f64::from(1 << 30);
+    Err(Error::TooLarge(format!(
+        "{job} needs about {gib:.1} GiB of memory, which is more than is free: {advice}"
+    )))
+}

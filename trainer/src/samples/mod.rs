@@ -1,0 +1,4 @@
+//! Simulated tables to try kernlet on. None of it is measured data.
+
+pub mod field;
+pub mod mid;

@@ -1,0 +1,51 @@
+//! Finding the separator and the header. The user has named columns, so neither is a guess: they
+//! are the ones under which those names appear.
+
+use std::cmp::Reverse;
+use std::io::Read;
+
+use super::{TableError, Wanted};
+
+const SEPARATORS: &[u8] = b",;\t|";
+const MOST_TITLE_ROWS: usize = 100;
+
+pub(super) struct Layout {
+    pub separator: u8,
+    /// The rows above the header that are not blank.
+    pub title_rows: usize,
+}
+
+pub(super) fn reader<R: Read>(separator: u8, text: R) -> csv::Reader<R> {
+    csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .buffer_capacity(1 << 16)
+        .from_reader(text)
+}
+
+pub(super) fn is_blank(record: &csv::ByteRecord) -> bool {
+    record.iter().all(|cell| cell.trim_ascii().is_empty())
+}
+
+/// Takes the first row that has the most of the wanted columns, given the `start` of the file.
+pub(super) fn find(start: &[u8], wanted: &[Wanted<'_>], separator: Option<u8>) -> Result<Layout, TableError> {
+    if start.contains(&0) {
+        return Err(TableError::NotText);
+    }
+    let candidates =
+        separator.as_ref().map_or(SEPARATORS, std::slice::from_ref).iter().flat_map(|&separator| {
+            let records =
+                reader(separator, start).into_byte_records().flatten().filter(|record| !is_blank(record));
+            records.take(MOST_TITLE_ROWS).enumerate().map(move |(title_rows, record)| {
+                let cells: Vec<_> = record.iter().map(String::from_utf8_lossy).collect();
+                let names: Vec<_> =
+                    cells.iter().map(|cell| cell.trim()).filter(|name| !name.is_empty()).collect();
+                // A glob can match a whole line that the wrong separator has left in one piece.
+                let rank = (Wanted::found(wanted, &names), names.len() > 1, Reverse(title_rows), names.len());
+                (rank, Layout { separator, title_rows })
+            })
+        });
+    let best = candidates.min_by_key(|(rank, _)| Reverse(*rank));
+    best.map(|(_, layout)| layout).ok_or(TableError::Empty)
+}

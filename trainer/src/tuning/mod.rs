@@ -1,0 +1,94 @@
+//! Choosing the kernel, the coupling and the filter's strength by validation.
+//!
+//! The kernels are scouted widely on a few hundred rows. The leaders are then refined on three times
+//! as many, and so on: each level costs a small part of the next, and starts it close to its best.
+
+mod coupling;
+mod learned;
+mod level;
+mod refine;
+mod scout;
+
+pub(crate) use level::{Level, ladder};
+
+use crate::couplings::Prior;
+use crate::filters::{Point, Strength, Stretch};
+use crate::kernels::{Family, Kernel};
+use crate::search::Scored;
+use crate::solve::Problem;
+use crate::train::{Basis, Plan};
+use crate::{Error, Progress, Result};
+
+/// Everything that a fit needs besides the data, and how well it validated.
+#[derive(Clone, Debug)]
+pub(crate) struct Recipe {
+    pub kernel: Kernel,
+    /// Between the outputs. The tasks' is in the kernel.
+    pub prior: Prior,
+    pub strength: Strength,
+    /// Optimistic, being the lowest of many. It is never reported.
+    pub error: f64,
+    /// The number of rows on which the strength was chosen.
+    pub rows: usize,
+}
+
+impl Scored for Recipe {
+    fn error(&self) -> f64 {
+        self.error
+    }
+}
+
+/// A kernel replaces a simpler one only if its error is lower by this share.
+const CLEAR_GAIN: f64 = 0.005;
+
+pub(crate) fn tune(problem: &Problem, plan: &Plan<'_>, progress: Progress<'_>) -> Result<Recipe> {
+    let prior = coupling::for_search(problem, plan);
+    let bases: Vec<_> = plan
+        .families
+        .iter()
+        .map(|&family| Basis::choose(plan, family, plan.settings.degree.unwrap_or(3), problem))
+        .collect();
+    let sizes = ladder(problem, plan, &bases, &prior);
+    let mut level = Level::new(problem, plan, sizes[0]);
+    let mut contenders: Vec<_> =
+        plan.families.iter().map(|&family| scout::scout(&level, family, &prior)).collect();
+    for (step, &rows) in sizes.iter().enumerate() {
+        if step > 0 {
+            level = level.resized(rows);
+        }
+        // A wide Gaussian holds every polynomial, so one that is behind does not catch up with more rows.
+        if let [.., gaussian, polynomial] = &contenders[..]
+            && gaussian.recipe.kernel.family == Family::Gaussian
+            && polynomial.recipe.error > (1.0 - CLEAR_GAIN) * gaussian.recipe.error
+        {
+            contenders.pop();
+        }
+        let count = contenders.len() as f64;
+        for (index, contender) in contenders.iter_mut().enumerate() {
+            progress.report(
+                "tuning",
+                0.8 * (rows as f64 / sizes[sizes.len() - 1] as f64) * (index as f64 + 0.3) / count,
+            );
+            refine::refine(&level, contender);
+        }
+    }
+    let recipes = contenders.into_iter().map(|contender| contender.recipe);
+    let best = recipes
+        .reduce(|simple, other| if other.error < (1.0 - CLEAR_GAIN) * simple.error { other } else { simple });
+    let best = best.filter(|best| best.error.is_finite()).ok_or_else(|| Error::Data(format!(
+        "the {} filter failed on every candidate; leave out `--lambda`, `--width` or `--iterations` if you gave them",
+        plan.settings.filter.name()
+    )))?;
+    progress.report("choosing a coupling", 0.8);
+    Ok(coupling::choose(&level, best))
+}
+
+/// The whole path of a recipe's filter, and the number of rows that it was validated on.
+pub(crate) fn path(problem: &Problem, plan: &Plan<'_>, recipe: &Recipe) -> (Vec<Point>, usize) {
+    let level = Level::new(problem, plan, recipe.rows.min(level::PATH_EQUATIONS / problem.components()));
+    let whole = Stretch::Whole(Strength::default());
+    let path = level.with_design(&recipe.kernel, |design| {
+        plan.settings.filter.method.path(design, &recipe.prior, &level.splits, whole)
+    });
+    (path.unwrap_or_default(), level.problem.len())
+}

@@ -1,0 +1,131 @@
+//! Keeping rows apart: which may not be split, how they are dealt into folds, and the errors on those held out.
+
+mod metrics;
+mod neighbours;
+mod units;
+
+use std::collections::BTreeMap;
+
+use rand::seq::SliceRandom;
+
+pub use metrics::{Confusion, Evaluation, OutputError};
+pub use units::HeldOutBy;
+pub(crate) use units::Units;
+
+use crate::random;
+use crate::solve::Problem;
+
+/// How rows are held out, both for tuning and around it for the reported error.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Validation {
+    /// Tunes by leave-one-out where that needs no refitting, and else by five folds. Reports on
+    /// as many fifths of the rows as make the figure steady.
+    #[default]
+    Auto,
+    /// This many folds, inside this many folds.
+    Folds(usize),
+    /// One row or group at a time, inside one at a time.
+    LeaveOneOut,
+}
+
+const USUAL_FOLDS: usize = 5;
+/// The held-out rows that put an RMS error within about 4%.
+const STEADY_ROWS: usize = 300;
+
+impl Validation {
+    /// The rows of each fold, given each row's unit.
+    pub(crate) fn folds(self, units: &[usize], seed: u64) -> Vec<Vec<usize>> {
+        match self {
+            Self::Auto => deal(units, USUAL_FOLDS, seed),
+            Self::Folds(count) => deal(units, count, seed),
+            Self::LeaveOneOut => members(units),
+        }
+    }
+
+    /// The folds on which the reported error is measured.
+    pub(crate) fn outer_folds(self, units: &[usize], seed: u64) -> Vec<Vec<usize>> {
+        /// One group's error says little of the next one's, however many rows it has.
+        const STEADY_UNITS: usize = 15;
+        let mut folds = self.folds(units, !seed);
+        if self == Self::Auto {
+            let share = (STEADY_ROWS as f64 / units.len() as f64)
+                .max(STEADY_UNITS as f64 / members(units).len() as f64);
+            folds.truncate((share * USUAL_FOLDS as f64).ceil() as usize);
+        }
+        folds
+    }
+}
+
+/// The equations of a problem that validation leaves out together.
+pub(crate) struct Splits {
+    /// For a filter that needs no refitting.
+    pub sets: Vec<Vec<usize>>,
+    /// For one that does.
+    pub folds: Vec<Vec<usize>>,
+}
+
+impl Splits {
+    pub fn new(problem: &Problem, validation: Validation, seed: u64) -> Self {
+        let equations =
+            |sets: Vec<Vec<usize>>| sets.iter().map(|rows| problem.equations(rows)).collect::<Vec<_>>();
+        let folds = equations(validation.folds(&problem.units, seed));
+        Self {
+            sets: if validation == Validation::Auto {
+                equations(members(&problem.units))
+            } else {
+                folds.clone()
+            },
+            folds,
+        }
+    }
+}
+
+/// The rows of each unit.
+fn members(units: &[usize]) -> Vec<Vec<usize>> {
+    let mut members = BTreeMap::<_, Vec<_>>::new();
+    units.iter().enumerate().for_each(|(row, unit)| members.entry(unit).or_default().push(row));
+    members.into_values().collect()
+}
+
+/// Deals whole units in a random order, each to the fold that has the fewest rows so far.
+fn deal(units: &[usize], count: usize, seed: u64) -> Vec<Vec<usize>> {
+    let mut members = members(units);
+    members.shuffle(&mut random::seeded(seed));
+    let mut folds = vec![Vec::new(); count.min(members.len())];
+    for rows in members {
+        folds.iter_mut().min_by_key(|fold| fold.len()).into_iter().for_each(|fold| fold.extend(&rows));
+    }
+    folds.iter_mut().for_each(|fold| fold.sort_unstable());
+    folds
+}
+
+/// The rows below `count` that are not in the sorted `fold`.
+pub(crate) fn complement(fold: &[usize], count: usize) -> Vec<usize> {
+    (0..count).filter(|row| fold.binary_search(row).is_err()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folds_cover_every_row_once_and_never_split_a_unit() {
+        let units: Vec<_> = (0..500).map(|row| row * row % 37).collect();
+        for validation in
+            [Validation::Auto, Validation::Folds(3), Validation::Folds(1000), Validation::LeaveOneOut]
+        {
+            let folds = validation.folds(&units, 7);
+            let mut rows = folds.concat();
+            rows.sort_unstable();
+            assert_eq!(rows, (0..500).collect::<Vec<_>>());
+            for fold in &folds {
+                assert!(!fold.is_empty());
+                assert!(
+                    complement(fold, 500)
+                        .iter()
+                        .all(|&outside| fold.iter().all(|&inside| units[inside] != units[outside]))
+                );
+            }
+        }
+    }
+}
