@@ -50,5 +50,6 @@ pub use model::{
     HeldOut, ModelFile, Notes, Predictions, Queries, QueryReader, evaluate, predict, write_whole,
 };
 pub use progress::{Listener, Progress};
-pub use train::{Assessment, Centres, PathPoint, Settings, Trained, train};
+pub use train::{Assessment, Centres, Settings, Trained, train};
+pub use tuning::PathPoint;
 pub use validation::{Confusion, Evaluation, HeldOutBy, OutputError, Validation};

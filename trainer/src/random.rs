@@ -11,11 +11,13 @@ pub fn seeded(seed: u64) -> Random {
     Random::seed_from_u64(seed)
 }
 
-/// The numbers below `count`, in a random order.
-pub fn shuffled(count: usize, random: &mut Random) -> Vec<usize> {
-    let mut order: Vec<_> = (0..count).collect();
-    order.shuffle(random);
-    order
+/// Up to `size` of the numbers below `count`, in order. A larger sample with the same seed holds a smaller one.
+pub fn sample(count: usize, size: usize, seed: u64) -> Vec<usize> {
+    let mut chosen: Vec<_> = (0..count).collect();
+    chosen.shuffle(&mut seeded(seed));
+    chosen.truncate(size);
+    chosen.sort_unstable();
+    chosen
 }
 
 /// A draw from the standard normal distribution.

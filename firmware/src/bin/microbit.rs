@@ -32,6 +32,9 @@ fn set_up() -> Uart {
         uart.intenset.write(|w| w.rxdrdy().set());
         uart.tasks_starttx.write(|w| w.bits(1));
         uart.tasks_startrx.write(|w| w.bits(1));
+        // QEMU 7.2 does not look for input again until something wakes it, as a timer's start does.
+        chip.TIMER0.tasks_start.write(|w| w.bits(1));
+        chip.TIMER0.tasks_shutdown.write(|w| w.bits(1));
     }
     Uart(uart)
 }

@@ -18,7 +18,7 @@ use crate::{Board, Error, ModelFile, Progress, Queries, Result};
 pub const QEMU: &str = "qemu-system-arm";
 
 /// Generous, since nothing is lost on a pipe and the computer may be busy.
-const PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(20);
 
 /// A running board. Dropping it ends the process.
 pub struct Emulator {

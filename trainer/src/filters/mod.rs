@@ -82,6 +82,21 @@ pub(crate) struct Point {
     pub error: f64,
 }
 
+impl Point {
+    pub fn stiffest_first(a: &Self, b: &Self) -> std::cmp::Ordering {
+        let ridge = |point: &Self| point.strength.ridge.unwrap_or(0.0);
+        a.strength.steps.cmp(&b.strength.steps).then(ridge(b).total_cmp(&ridge(a)))
+    }
+
+    /// The most regularised of the points that are as good as the best. Where a path ends flat, the
+    /// far end gains nothing and is the first to fail when the kernel or the rows change.
+    pub fn best(path: Vec<Self>) -> Option<Self> {
+        const AS_GOOD: f64 = 1.0003;
+        let lowest = path.iter().map(|point| point.error).fold(f64::INFINITY, f64::min);
+        path.into_iter().filter(|point| point.error <= AS_GOOD * lowest).min_by(Self::stiffest_first)
+    }
+}
+
 impl Scored for Point {
     fn error(&self) -> f64 {
         self.error

@@ -38,16 +38,17 @@ impl Method for Tikhonov {
                 let residual = smoother.at(prior, ridge);
                 let (held_out, fit) = match &mut filled {
                     None => (
-                        residual.held_out(&problem.targets, &splits.sets),
+                        splits.sets.iter().map(|sets| residual.held_out(&problem.targets, sets)).collect(),
                         residual.weights(design, &problem.targets),
                     ),
                     Some(filled) => {
                         filled.solve(&residual);
-                        (Some(filled.held_out()), residual.weights(design, &filled.targets()))
+                        (vec![Some(filled.held_out())], residual.weights(design, &filled.targets()))
                     }
                 };
                 let rounding = design.rounding(fit.weights, prior);
-                let error = held_out.map_or(f64::INFINITY, |residuals| problem.score(&residuals, &rounding));
+                let scores = held_out.iter().map(|held_out| held_out.as_ref().map_or(f64::INFINITY, |residuals| problem.score(residuals, &rounding)));
+                let error = scores.map(|score| score.max(f64::MIN_POSITIVE).powf(1.0 / held_out.len() as f64)).product();
                 Point { strength: Strength::ridge(ridge), error }
             };
             let scale = smoother.scale() * prior.values[0];
@@ -57,7 +58,7 @@ impl Method for Tikhonov {
                 Stretch::Near(ridge) => vec![validate(ridge)],
             };
             if let Some(best @ Point { strength: Strength { ridge: Some(ridge), .. }, .. }) =
-                search::lowest(path.iter().copied())
+                Point::best(path.clone())
             {
                 let within = (1e-13 * scale / ridge).log(STEP)..=(1e2 * scale / ridge).log(STEP);
                 search::descend(best, within, true, |places| {

@@ -2,6 +2,7 @@
 
 use crate::kernels::Points;
 use crate::linalg::{self, Matrix};
+use crate::validation::Units;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Problem {
@@ -11,8 +12,7 @@ pub(crate) struct Problem {
     /// A field has one column, in which all the rows' first components come first. Each component
     /// has an intercept of its own.
     pub targets: Matrix,
-    /// Rows with the same number here never straddle a split.
-    pub units: Vec<usize>,
+    pub units: Units,
 }
 
 impl Problem {
@@ -44,7 +44,7 @@ impl Problem {
         Self {
             points: self.points.rows(rows),
             targets: self.targets.select_rows(&self.equations(rows)),
-            units: rows.iter().map(|&row| self.units[row]).collect(),
+            units: self.units.rows(rows),
         }
     }
 

@@ -3,6 +3,7 @@
 use super::Problem;
 use crate::kernels::Points;
 use crate::linalg::{self, Matrix};
+use crate::validation::Units;
 use crate::{Dataset, Error, Result};
 
 /// How the outputs are standardised.
@@ -51,7 +52,8 @@ fn rounded(x: f64) -> f64 {
 }
 
 impl Scaling {
-    pub fn of(data: &Dataset, scale: OutputScale) -> Self {
+    /// With `one_scale`, as always for a field, the inputs keep their proportions.
+    pub fn of(data: &Dataset, scale: OutputScale, one_scale: bool) -> Self {
         let mut inputs: Vec<_> = linalg::columns(&data.inputs().values)
             .map(|x| Axis::of(x.iter().copied().map(rounded)))
             .collect();
@@ -66,9 +68,10 @@ impl Scaling {
         if scale != OutputScale::Own {
             share_spread(&mut outputs);
         }
-        if scale == OutputScale::Field {
+        if scale == OutputScale::Field || one_scale {
             share_spread(&mut inputs);
-        } else if scale == OutputScale::Curve {
+        }
+        if scale == OutputScale::Curve {
             let mean = linalg::mean(outputs.iter().map(|axis| axis.mean));
             outputs.iter_mut().for_each(|axis| axis.mean = mean);
         }
@@ -81,7 +84,7 @@ impl Scaling {
     }
 
     /// With `stacked`, the outputs are the components of one vector.
-    pub fn problem(&self, data: &Dataset, units: Vec<usize>, stacked: bool) -> Problem {
+    pub fn problem(&self, data: &Dataset, units: Units, stacked: bool) -> Problem {
         let targets = standardise(data.outputs().values.clone(), &self.outputs);
         let equations = if stacked { targets.len() } else { data.len() };
         Problem { points: self.points(data), targets: linalg::reshape(targets, equations), units }

@@ -31,7 +31,7 @@ pub(super) fn validate(
 
     // The held-out residuals of the plain fit, and then of each candidate at each factor.
     let mut residuals: Vec<Matrix> = Vec::new();
-    for fold in Validation::Auto.folds(&problem.units, level.plan.settings.seed) {
+    for fold in Validation::Auto.folds(&problem.units.tuning, level.plan.settings.seed) {
         let (training, held_out) =
             (problem.rows(&complement(&fold, problem.len())), problem.points.rows(&fold));
         let design = Design::new(&training, &base.kernel, centres.as_deref())?;

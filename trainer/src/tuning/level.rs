@@ -6,12 +6,12 @@ use rayon::prelude::*;
 
 use super::Recipe;
 use crate::couplings::Prior;
-use crate::filters::{Method, Strength, Stretch};
+use crate::filters::{Method, Point, Strength, Stretch};
 use crate::kernels::{Family, Kernel, Points};
 use crate::solve::{Design, Problem};
 use crate::train::{Basis, Plan};
 use crate::validation::Splits;
-use crate::{random, search};
+use crate::random;
 
 /// Up to this size, an eigendecomposition and a whole path are cheap enough for every candidate.
 pub(super) const SCOUT_SIZE: usize = 200;
@@ -72,10 +72,7 @@ impl<'a> Level<'a> {
     }
 
     fn sharing(whole: &'a Problem, plan: &'a Plan<'a>, rows: usize, placed: Arc<Placed>) -> Self {
-        let mut sample = random::shuffled(whole.len(), &mut random::seeded(plan.settings.seed));
-        sample.truncate(rows);
-        sample.sort_unstable();
-        let problem = whole.rows(&sample);
+        let problem = whole.rows(&random::sample(whole.len(), rows, plan.settings.seed));
         let splits = Splits::new(&problem, plan.settings.validation, plan.settings.seed);
         Self { whole, plan, problem, splits, placed }
     }
@@ -111,7 +108,7 @@ impl<'a> Level<'a> {
 
     /// The best point of a `stretch` of a filter's path, on a design of this level.
     pub fn best(&self, method: &dyn Method, design: &Design<'_>, prior: &Prior, stretch: Stretch) -> Recipe {
-        let best = search::lowest(method.path(design, prior, &self.splits, stretch));
+        let best = Point::best(method.path(design, prior, &self.splits, stretch));
         let recipe = self.failure(design.kernel, prior);
         best.map_or(recipe.clone(), |best| Recipe { strength: best.strength, error: best.error, ..recipe })
     }

@@ -83,12 +83,24 @@ pub(crate) fn tune(problem: &Problem, plan: &Plan<'_>, progress: Progress<'_>) -
     Ok(coupling::choose(&level, best))
 }
 
-/// The whole path of a recipe's filter, and the number of rows that it was validated on.
-pub(crate) fn path(problem: &Problem, plan: &Plan<'_>, recipe: &Recipe) -> (Vec<Point>, usize) {
+/// One point of a regularisation path.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub struct PathPoint {
+    /// For a filter that has one.
+    pub lambda: Option<f64>,
+    /// For a filter that has them.
+    pub iterations: Option<u32>,
+    /// The validation error, in standard deviations of the outputs.
+    pub error: f64,
+}
+
+/// The whole path of a recipe's filter, from the most regularised, on as many rows as make that quick.
+pub(crate) fn path(problem: &Problem, plan: &Plan<'_>, recipe: &Recipe) -> Vec<PathPoint> {
     let level = Level::new(problem, plan, recipe.rows.min(level::PATH_EQUATIONS / problem.components()));
     let whole = Stretch::Whole(Strength::default());
-    let path = level.with_design(&recipe.kernel, |design| {
-        plan.settings.filter.method.path(design, &recipe.prior, &level.splits, whole)
-    });
-    (path.unwrap_or_default(), level.problem.len())
+    let points = level.with_design(&recipe.kernel, |design| plan.settings.filter.method.path(design, &recipe.prior, &level.splits, whole));
+    let mut points = points.unwrap_or_default();
+    points.sort_by(Point::stiffest_first);
+    let describe = |Point { strength, error }| PathPoint { lambda: strength.ridge.map(|ridge| ridge / problem.len() as f64), iterations: strength.steps, error };
+    points.into_iter().map(describe).collect()
 }

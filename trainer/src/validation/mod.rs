@@ -58,8 +58,11 @@ impl Validation {
 
 /// The equations of a problem that validation leaves out together.
 pub(crate) struct Splits {
-    /// For a filter that needs no refitting.
-    pub sets: Vec<Vec<usize>>,
+    /// For a filter that needs no refitting: the units, and where there are any, the blocks too.
+    ///
+    /// Beside near copies, leaving out one row rewards a fit that is wild everywhere else. Along a
+    /// sweep of one input, leaving out a block rewards one that is too smooth. Each checks the other.
+    pub sets: Vec<Vec<Vec<usize>>>,
     /// For one that does.
     pub folds: Vec<Vec<usize>>,
 }
@@ -68,15 +71,11 @@ impl Splits {
     pub fn new(problem: &Problem, validation: Validation, seed: u64) -> Self {
         let equations =
             |sets: Vec<Vec<usize>>| sets.iter().map(|rows| problem.equations(rows)).collect::<Vec<_>>();
-        let folds = equations(validation.folds(&problem.units, seed));
-        Self {
-            sets: if validation == Validation::Auto {
-                equations(members(&problem.units))
-            } else {
-                folds.clone()
-            },
-            folds,
-        }
+        let units = &problem.units;
+        let folds = equations(validation.folds(&units.tuning, seed));
+        let sets = |units| equations(if validation == Validation::Auto { members(units) } else { validation.folds(units, seed) });
+        let blocks = (units.held_out_by == HeldOutBy::Blocks).then(|| sets(&units.reporting)).filter(|blocks| blocks.len() > 1);
+        Self { sets: [sets(&units.tuning)].into_iter().chain(blocks).collect(), folds }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{linalg, random};
 
 /// Neighbours are near copies if they are this much closer than two rows taken at random.
 const NEAR: f64 = 0.4;
-/// Rows have drifted apart once they are this much of that distance from each other.
+/// Rows have drifted apart at this much of that distance. Neighbours that start closer, and soon drift, count too.
 const APART: f64 = 0.7;
 /// Most of a block should be out of reach of the next, so it is this many times the drifting apart.
 const BLOCK_LAGS: usize = 8;
@@ -47,7 +47,8 @@ impl Neighbours {
                     .collect(),
             )
         };
-        if at_lag(1) >= NEAR * unrelated {
+        // A table sorted by a category has close neighbours too, but they stay as close for many rows.
+        if at_lag(1) >= (NEAR * unrelated).max(APART * at_lag(longest).min(unrelated)) {
             return None;
         }
         let mut lag = 1;

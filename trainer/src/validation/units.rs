@@ -7,10 +7,11 @@ use crate::kernels::Points;
 use crate::{Dataset, Error, Result};
 
 /// What was held out at a time, for the reported error.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum HeldOutBy {
     /// Single rows, each with its duplicates.
+    #[default]
     Rows,
     /// The user's groups.
     Groups,
@@ -19,6 +20,7 @@ pub enum HeldOutBy {
 }
 
 /// A number for each row, shared by the rows of a unit.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Units {
     pub tuning: Vec<usize>,
     /// The same, or coarser.
@@ -32,6 +34,11 @@ const FEWEST: usize = 3;
 const ENOUGH: usize = 5;
 
 impl Units {
+    pub fn rows(&self, rows: &[usize]) -> Self {
+        let select = |units: &[usize]| rows.iter().map(|&row| units[row]).collect();
+        Self { tuning: select(&self.tuning), reporting: select(&self.reporting), ..*self }
+    }
+
     pub fn of(data: &Dataset, points: &Points) -> Result<Self> {
         let duplicates = points.first_copies(Some(&data.outputs().values));
         let (tuning, reporting, held_out_by) = if let Some(groups) = data.groups() {
