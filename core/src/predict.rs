@@ -51,8 +51,8 @@ impl Model<'_> {
     /// Predicts. The values are finite, and have the same bits on every processor.
     #[inline(never)]
     pub fn predict<'s>(&self, query: Query<'_>, scratch: &'s mut [f32]) -> Result<Prediction<'s>, Error> {
-        let (outputs, norm) = self.run(query.inputs, query.task, scratch)?;
-        self.finish(query, outputs, norm)
+        let (outputs, probe) = self.run(query.inputs, query.task, scratch)?;
+        self.finish(query, outputs, probe)
     }
 
     /// The second half of [`predict`](Self::predict), for one lane of what [`run`](Self::run) gave.
@@ -60,10 +60,9 @@ impl Model<'_> {
         &self,
         query: Query<'_>,
         outputs: &'s mut [f32],
-        norm: f32,
+        probe: f32,
     ) -> Result<Prediction<'s>, Error> {
-        let finite = norm.is_finite() && outputs.iter().all(|value| value.is_finite());
-        if !finite {
+        if !probe.is_finite() {
             return Err(match query.inputs.iter().position(|input| !input.is_finite()) {
                 Some(index) => Error::NonFiniteInput { index: index as u32 },
                 None => Error::Overflow,
@@ -81,7 +80,7 @@ impl Model<'_> {
     }
 
     /// The first half of [`predict`](Self::predict), for a query in each lane of a vector: the
-    /// outputs, not yet checked, and ‖z‖².
+    /// outputs, and a probe that is finite only if they and the inputs all are.
     #[inline(always)]
     pub fn run<'s, N: Number>(
         &self,
@@ -107,8 +106,8 @@ impl Model<'_> {
         };
         let norm = self.project.run(x, z, like.constant(0.0));
         self.expand.run(z, norm, task, h);
-        self.mix.run(h, task, y);
-        Ok((y.get_mut(..outputs).unwrap_or_default(), norm))
+        let probe = self.mix.run(h, task, y, norm);
+        Ok((y.get_mut(..outputs).unwrap_or_default(), probe))
     }
 
     /// The inputs of the first test vector: a row that the model was trained on.

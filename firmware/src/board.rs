@@ -46,8 +46,13 @@ pub const STM32F405: Board = Board {
     name: "stm32f405",
     target: "thumbv7em-none-eabihf",
     // Naming the processor avoids its slow multiply-accumulate. LLVM's scheduler would scatter the
-    // loads, which are a cycle cheaper in runs.
-    rustflags: &["-Ctarget-cpu=cortex-m4", "-Cllvm-args=-enable-misched=false", NO_UNROLLING],
+    // loads, which are a cycle cheaper in runs, and its choice of addressing would add a move to each loop.
+    rustflags: &[
+        "-Ctarget-cpu=cortex-m4",
+        "-Cllvm-args=-enable-misched=false",
+        "-Cllvm-args=-lsr-preferred-addressing-mode=none",
+        NO_UNROLLING,
+    ],
     machine: "netduinoplus2",
     fpu: true,
     firmware: Region { start: 0x0800_0000, bytes: 128 * KIB },

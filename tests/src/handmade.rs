@@ -30,14 +30,18 @@ impl Stage {
     /// The numbers of a stage of tiles, with a row for each centre.
     pub fn untiled(&self, centres: usize) -> Matrix {
         let columns = self.numbers.len() / centres.next_multiple_of(8);
-        Matrix::from_fn(centres, columns, |centre, column| self.numbers[(centre / 8 * columns + column) * 8 + centre % 8].into())
+        Matrix::from_fn(centres, columns, |centre, column| {
+            self.numbers[(centre / 8 * columns + column) * 8 + centre % 8].into()
+        })
     }
 }
 
 /// The reverse of [`Stage::untiled`].
 pub fn tiled(matrix: &Matrix) -> Vec<f32> {
     let (centres, columns) = matrix.shape();
-    let number = |index: usize| matrix.get((index / 8 / columns * 8 + index % 8, index / 8 % columns)).map_or(0.0, |&x| x as f32);
+    let number = |index: usize| {
+        matrix.get((index / 8 / columns * 8 + index % 8, index / 8 % columns)).map_or(0.0, |&x| x as f32)
+    };
     (0..centres.next_multiple_of(8) * columns).map(number).collect()
 }
 
@@ -47,7 +51,8 @@ pub fn decode(file: &[u8]) -> Vec<Stage> {
     let mut numbers = rest[rest.len() % 4..].as_chunks().0.iter().copied().map(f32::from_le_bytes);
     let mut stages = Vec::new();
     while !records.is_empty() {
-        let ((tag, settings, words), rest) = postcard::take_from_bytes::<(String, Vec<u8>, usize)>(records).expect("a record");
+        let ((tag, settings, words), rest) =
+            postcard::take_from_bytes::<(String, Vec<u8>, usize)>(records).expect("a record");
         stages.push(Stage { tag, settings, numbers: numbers.by_ref().take(words).collect() });
         records = rest;
     }
@@ -56,7 +61,9 @@ pub fn decode(file: &[u8]) -> Vec<Stage> {
 
 /// A file of these stages, whether or not they make sense.
 pub fn encode(stages: &[Stage]) -> Vec<u8> {
-    let record = |stage: &Stage| postcard::to_stdvec(&(&stage.tag, &stage.settings, stage.numbers.len())).expect("a record");
+    let record = |stage: &Stage| {
+        postcard::to_stdvec(&(&stage.tag, &stage.settings, stage.numbers.len())).expect("a record")
+    };
     let mut body = postcard::to_stdvec(&stages.iter().flat_map(record).collect::<Vec<_>>()).expect("bytes");
     body.resize(body.len().next_multiple_of(4), 0);
     body.extend(stages.iter().flat_map(|stage| &stage.numbers).flat_map(|number| number.to_le_bytes()));
@@ -71,11 +78,17 @@ pub fn seal(body: &[u8]) -> Vec<u8> {
 /// A model of the `stages` up to the test vectors, with one such vector for these inputs.
 pub fn finish(mut stages: Vec<Stage>, inputs: &[f32], outputs: usize) -> ModelFile {
     let last = stages.len();
-    stages.extend([Stage::new("tests", &[1], [inputs, &vec![0.0; outputs]].concat()), Stage::new("notes", &[], Vec::new())]);
+    stages.extend([
+        Stage::new("tests", &[1], [inputs, &vec![0.0; outputs]].concat()),
+        Stage::new("notes", &[], Vec::new()),
+    ]);
     let draft = encode(&stages);
     let model = kernlet::Model::open(&draft).expect("sound stages");
     let mut scratch = vec![0.0; model.scratch_words()];
-    let values = model.predict(Query::new(inputs).task(model.test_task(0)), &mut scratch).expect("a finite answer").values;
+    let values = model
+        .predict(Query::new(inputs).task(model.test_task(0)), &mut scratch)
+        .expect("a finite answer")
+        .values;
     stages[last].numbers = [inputs, values].concat();
     ModelFile::from_bytes(&encode(&stages)).expect("a sound model")
 }

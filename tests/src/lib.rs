@@ -32,13 +32,19 @@ pub fn coupled(coupling: impl Coupling + 'static) -> Option<Arc<dyn Coupling>> {
 
 /// Trains, and panics if that fails.
 pub fn fit(data: &Dataset, settings: &Settings) -> ModelFile {
-    kernlet::train(data, settings, Progress::SILENT).unwrap_or_else(|error| panic!("{error}\n{settings:?}")).model
+    kernlet::train(data, settings, Progress::SILENT)
+        .unwrap_or_else(|error| panic!("{error}\n{settings:?}"))
+        .model
 }
 
 /// A model's outputs for a dataset's rows.
 pub fn outputs(model: &ModelFile, data: &Dataset) -> Matrix {
     let predictions = kernlet::predict(&model.open(), &Queries::of(data)).expect("the rows suit the model");
-    Matrix::from_row_iterator(data.len(), predictions.values().len() / data.len(), predictions.values().iter().map(|&y| f64::from(y)))
+    Matrix::from_row_iterator(
+        data.len(),
+        predictions.values().len() / data.len(),
+        predictions.values().iter().map(|&y| f64::from(y)),
+    )
 }
 
 /// The mean of some numbers.

@@ -11,8 +11,15 @@ use kernlet::{Centres, Dataset, ModelFile, Queries, Roles, Settings};
 use crate::{fit, mean, outputs, repository, split, test_error, unassessed};
 
 /// The tables of plain regression, with the test error of a Gaussian kernel ridge tuned by leave-one-out.
-pub const TABLES: [(&str, f64); 7] =
-    [("girth", 0.3802), ("sarcos", 0.1427), ("enb", 0.1053), ("jura", 0.5209), ("tecator", 0.1944), ("slump", 0.4951), ("growth", 0.3306)];
+pub const TABLES: [(&str, f64); 7] = [
+    ("girth", 0.3802),
+    ("sarcos", 0.1427),
+    ("enb", 0.1053),
+    ("jura", 0.5209),
+    ("tecator", 0.1944),
+    ("slump", 0.4951),
+    ("growth", 0.3306),
+];
 
 /// The folder of tables: `$KERNLET_DATA`, or `shared/data` beside the repository.
 fn folder() -> PathBuf {
@@ -69,20 +76,42 @@ impl Figure {
 /// The slack is one binomial standard error for vowel's 462 rows, and well under one for dti's 28 subjects.
 pub const FIGURES: [Figure; 5] = [
     Figure { name: "school, R²", reference: 0.367, higher_wins: true, slack: 0.0, measure: school },
-    Figure { name: "vowel, accuracy", reference: 0.602, higher_wins: true, slack: 0.023, measure: || accuracy("vowel", Some("group")) },
-    Figure { name: "pendigits, accuracy", reference: 0.981, higher_wins: true, slack: 0.0, measure: || accuracy("pendigits", None) },
-    Figure { name: "wind, RMS error over RMS value", reference: 0.214, higher_wins: false, slack: 0.0, measure: || wind(false) },
+    Figure {
+        name: "vowel, accuracy",
+        reference: 0.602,
+        higher_wins: true,
+        slack: 0.023,
+        measure: || accuracy("vowel", Some("group")),
+    },
+    Figure {
+        name: "pendigits, accuracy",
+        reference: 0.981,
+        higher_wins: true,
+        slack: 0.0,
+        measure: || accuracy("pendigits", None),
+    },
+    Figure {
+        name: "wind, RMS error over RMS value",
+        reference: 0.214,
+        higher_wins: false,
+        slack: 0.0,
+        measure: || wind(false),
+    },
     Figure { name: "dti, error", reference: 0.875, higher_wins: false, slack: 0.02, measure: dti },
 ];
 
 fn school() -> f64 {
-    let (training, test) = split(&read("school", Roles { task: Some("task".into()), ..Roles::default() }), |row| row % 5 == 4);
+    let (training, test) =
+        split(&read("school", Roles { task: Some("task".into()), ..Roles::default() }), |row| row % 5 == 4);
     let truth = &test.outputs().values;
-    1.0 - (outputs(&fit(&training, &unassessed()), &test) - truth).norm_squared() / truth.len() as f64 / truth.variance()
+    1.0 - (outputs(&fit(&training, &unassessed()), &test) - truth).norm_squared()
+        / truth.len() as f64
+        / truth.variance()
 }
 
 fn accuracy(name: &str, group: Option<&str>) -> f64 {
-    let mut table = Table::open(&path(name), &[Wanted::Name("split")], Default::default()).expect("a sound table");
+    let mut table =
+        Table::open(&path(name), &[Wanted::Name("split")], Default::default()).expect("a sound table");
     let (column, mut is_test) = (table.column("split").expect("its own split"), Vec::new());
     while table.advance().expect("a sound row") {
         is_test.push(table.text(column) == Some("test"));
@@ -95,18 +124,27 @@ fn accuracy(name: &str, group: Option<&str>) -> f64 {
 /// A classifier's accuracy.
 pub fn share_right(model: &ModelFile, test: &Dataset) -> f64 {
     let predictions = kernlet::predict(&model.open(), &Queries::of(test)).expect("the rows suit the model");
-    mean(predictions.classes().expect("a classifier").iter().enumerate().map(|(row, &class)| test.outputs().values[(row, class as usize)]))
+    mean(
+        predictions
+            .classes()
+            .expect("a classifier")
+            .iter()
+            .enumerate()
+            .map(|(row, &class)| test.outputs().values[(row, class as usize)]),
+    )
 }
 
 /// Trained on every 13th row, as a plain table or as a field.
 pub fn wind(field: bool) -> f64 {
     let (training, test) = split(&read("wind", Roles::default()), |row| row % 13 != 0);
     let truth = &test.outputs().values;
-    (outputs(&fit(&training, &Settings { field, ..unassessed() }), &test).columns(0, 2) - truth).norm() / truth.norm()
+    (outputs(&fit(&training, &Settings { field, ..unassessed() }), &test).columns(0, 2) - truth).norm()
+        / truth.norm()
 }
 
 fn dti() -> f64 {
     let data = read("dti", Roles { group: Some("group".into()), drop_incomplete: true, ..Roles::default() });
-    let (training, test) = split(&data, |row| data.groups().is_some_and(|subjects| subjects.indices()[row] % 5 == 4));
+    let (training, test) =
+        split(&data, |row| data.groups().is_some_and(|subjects| subjects.indices()[row] % 5 == 4));
     test_error(&fit(&training, &unassessed()), &training, &test)
 }

@@ -51,7 +51,8 @@ fn main() -> Result<()> {
 fn lint() -> Result<()> {
     setup::targets()?;
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
-    let clippy = |arguments: &[&str]| run(cargo(&["clippy"]).args(arguments).args(["--", "--deny", "warnings"]));
+    let clippy =
+        |arguments: &[&str]| run(cargo(&["clippy"]).args(arguments).args(["--", "--deny", "warnings"]));
     clippy(&["--workspace", "--all-targets"])?;
     for board in BOARDS {
         clippy(&["--package", "kernlet-firmware", "--target", board.target, "--features", board.name])?;

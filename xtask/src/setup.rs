@@ -33,7 +33,8 @@ pub fn targets() -> Result<()> {
 
 /// Arm's C compiler and CMSIS-DSP's sources. Returns where those are.
 pub fn c_peers() -> Result<PathBuf> {
-    let has_newlib = read(Command::new("arm-none-eabi-gcc").arg("-print-file-name=libm.a")).is_ok_and(|file| Path::new(file.trim()).is_absolute());
+    let has_newlib = read(Command::new("arm-none-eabi-gcc").arg("-print-file-name=libm.a"))
+        .is_ok_and(|file| Path::new(file.trim()).is_absolute());
     if !has_newlib {
         let packages = ["gcc-arm-none-eabi", "libnewlib-arm-none-eabi"];
         announce(packages.into_iter());
@@ -43,7 +44,16 @@ pub fn c_peers() -> Result<PathBuf> {
     if !sources.exists() {
         let pip = python("peers")?.join("pip");
         eprintln!("Downloading CMSIS-DSP's sources, from Arm's Python package, into {TOOLS}");
-        run(Command::new(pip).args(["download", "--quiet", "--no-deps", "--no-binary", "cmsisdsp", &CMSIS_DSP.replace('-', "=="), "--dest", TOOLS]))?;
+        run(Command::new(pip).args([
+            "download",
+            "--quiet",
+            "--no-deps",
+            "--no-binary",
+            "cmsisdsp",
+            &CMSIS_DSP.replace('-', "=="),
+            "--dest",
+            TOOLS,
+        ]))?;
         run(Command::new("tar").current_dir(TOOLS).args(["xf", &format!("{CMSIS_DSP}.tar.gz")]))?;
     }
     Ok(sources)
@@ -52,14 +62,18 @@ pub fn c_peers() -> Result<PathBuf> {
 /// A Python environment with the packages of `tests/peers/NAME.txt`. Returns its folder of programs.
 pub fn python(name: &str) -> Result<PathBuf> {
     let (folder, requirements) = (path::absolute(TOOLS)?.join(name), format!("tests/peers/{name}.txt"));
-    let (programs, installed) = (folder.join(if cfg!(windows) { "Scripts" } else { "bin" }), folder.join("installed.txt"));
+    let (programs, installed) =
+        (folder.join(if cfg!(windows) { "Scripts" } else { "bin" }), folder.join("installed.txt"));
     let wanted = fs::read_to_string(&requirements)?;
     if fs::read_to_string(&installed).ok().as_ref() != Some(&wanted) {
         if !works("python3", &["-c", "import ensurepip"]) {
             announce(["python3-venv"].into_iter());
             system_packages(&["python3-venv"], "python")?;
         }
-        eprintln!("Installing into {TOOLS}/{name}: {}", wanted.split_whitespace().collect::<Vec<_>>().join(", "));
+        eprintln!(
+            "Installing into {TOOLS}/{name}: {}",
+            wanted.split_whitespace().collect::<Vec<_>>().join(", ")
+        );
         run(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
         run(Command::new(programs.join("pip")).args(["install", "--quiet", "--requirement", &requirements]))?;
         fs::write(installed, wanted)?;
@@ -87,14 +101,18 @@ fn system_packages(debian: &[&str], homebrew: &str) -> Result<()> {
     } else if works("brew", &["--version"]) {
         run(Command::new("brew").args(["install", homebrew]))
     } else {
-        bail!("install what Debian calls {} with your package manager, and run this again", debian.join(" and "))
+        bail!(
+            "install what Debian calls {} with your package manager, and run this again",
+            debian.join(" and ")
+        )
     }
 }
 
 fn missing_targets() -> Result<Vec<&'static str>> {
     let mut missing = Vec::new();
     for board in BOARDS {
-        let folder = read(Command::new("rustc").args(["--print", "target-libdir", "--target", board.target]))?;
+        let folder =
+            read(Command::new("rustc").args(["--print", "target-libdir", "--target", board.target]))?;
         let mut libraries = fs::read_dir(folder.trim()).into_iter().flatten().flatten();
         if !libraries.any(|library| library.file_name().to_string_lossy().starts_with("libcore-")) {
             missing.push(board.target);

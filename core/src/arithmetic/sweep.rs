@@ -72,6 +72,6 @@ pub(crate) fn weights<N: Number>(values: Tile<N>, rows: &[Row], totals: &mut [N]
 #[inline(always)]
 pub(crate) fn few_weights<N: Number>(values: Tile<N>, rows: &[Row], totals: &mut [N]) {
     for (row, total) in rows.iter().zip(totals) {
-        *total = *total + (Tile::of(row, *total) * values).sum();
+        *total = (Tile::of(row, *total) * values).added_to(*total);
     }
 }

@@ -38,12 +38,13 @@ impl<N: Number> Tile<N> {
         tile!(i => like.constant(row[i]))
     }
 
-    /// The sum of all eight, in a fixed tree.
+    /// `total` plus all eight, in a fixed tree. The total joins early, where it fills a wait.
     #[inline(always)]
-    pub fn sum(self) -> N {
+    pub fn added_to(self, total: N) -> N {
         let [a, b, c, d, e, f, g, h] = self.0;
         let (ae, bf, cg, dh) = (a + e, b + f, c + g, d + h);
-        (ae + cg) + (bf + dh)
+        let (first, second) = (total + ae, bf + cg);
+        (first + dh) + second
     }
 }
 

@@ -24,10 +24,10 @@ pub(super) fn add<N: Number>(mut tiles: &[Row], z: &[N], zero: N, h: &mut [N]) {
         }
         along = along * values;
         for (((centre, weight), &z), [plain, radial, curved]) in axes.zip(h.as_chunks_mut().0) {
-            *radial = *radial + (along * (Tile::of(centre, z) - Tile::all(z))).sum();
+            *radial = (along * (Tile::of(centre, z) - Tile::all(z))).added_to(*radial);
             let weighted = Tile::of(weight, z) * values;
-            *plain = *plain + weighted.sum();
-            *curved = *curved + (weighted * exponents).sum();
+            *plain = weighted.added_to(*plain);
+            *curved = (weighted * exponents).added_to(*curved);
         }
     }
 }

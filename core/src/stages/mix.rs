@@ -31,14 +31,25 @@ impl<'a> Mix<'a> {
         }
     }
 
-    /// Writes the outputs to `y`, whose length is a whole number of tiles.
+    /// Writes the outputs to `y`, whose length is a whole number of tiles. Returns `probe` plus 0
+    /// times each, which is finite only if all are: that is cheaper than testing them.
     #[inline(always)]
-    pub fn run<N: Number>(&self, h: &[N], task: usize, y: &mut [N]) {
+    pub fn run<N: Number>(&self, h: &[N], task: usize, y: &mut [N], mut probe: N) -> N {
+        let zero = probe.constant(0.0);
         match *self {
             Self::Scale(outputs) => {
-                let outputs = outputs.get(task * h.len()..).unwrap_or_default();
-                for ((y, &h), &[scale, intercept]) in y.iter_mut().zip(h).zip(outputs) {
-                    *y = h * h.constant(scale) + h.constant(intercept);
+                let (Some(outputs), Some(y)) = (outputs.get(task * h.len()..), y.get_mut(..h.len())) else {
+                    return probe;
+                };
+                // Two at a turn, so that neither waits for its own last step.
+                let ((pairs, last_h), (y, last_y)) = (h.as_chunks::<2>(), y.as_chunks_mut::<2>());
+                for ((y, h), outputs) in y.iter_mut().zip(pairs).zip(outputs.as_chunks::<2>().0) {
+                    *y = [scaled(h[0], outputs[0]), scaled(h[1], outputs[1])];
+                    probe = probe + (y[0] * zero + y[1] * zero);
+                }
+                if let ([y], [h], Some(output)) = (last_y, last_h, outputs.get(2 * pairs.len())) {
+                    *y = scaled(*h, *output);
+                    probe = probe + *y * zero;
                 }
             }
             Self::Matrix(rows) => {
@@ -46,9 +57,16 @@ impl<'a> Mix<'a> {
                 for y in y.as_chunks_mut::<TILE>().0 {
                     if let (Some([intercepts]), Some(rows)) = (take(&mut rest, 1), take(&mut rest, h.len())) {
                         *y = sweep::few_coordinates::<Product, N>(Tile::of(intercepts, y[0]), rows, h).0;
+                        probe = (Tile(*y) * Tile::all(zero)).added_to(probe);
                     }
                 }
             }
         }
+        probe
     }
+}
+
+#[inline(always)]
+fn scaled<N: Number>(h: N, [scale, intercept]: [f32; 2]) -> N {
+    h * h.constant(scale) + h.constant(intercept)
 }

@@ -38,27 +38,27 @@ struct Prices {
 const WITH_FPU: Prices = Prices {
     call: 330.0,
     input: 15.0,
-    output: 30.0,
+    output: 20.0,
     tile: 60.0,
     difference: 36.0,
     product: 28.0,
     exponential: 160.0,
     multiplication: 12.0,
-    weight: 35.0,
+    weight: 33.0,
     field_axis: 190.0,
 };
 
 const WITHOUT_FPU: Prices = Prices {
     call: 330.0,
-    input: 460.0,
-    output: 240.0,
-    tile: 300.0,
-    difference: 2800.0,
-    product: 1850.0,
-    exponential: 13000.0,
-    multiplication: 900.0,
-    weight: 1850.0,
-    field_axis: 10000.0,
+    input: 630.0,
+    output: 560.0,
+    tile: 400.0,
+    difference: 3850.0,
+    product: 2540.0,
+    exponential: 17800.0,
+    multiplication: 1230.0,
+    weight: 2540.0,
+    field_axis: 14000.0,
 };
 
 impl Cost {

@@ -47,8 +47,12 @@ impl Method for Tikhonov {
                     }
                 };
                 let rounding = design.rounding(fit.weights, prior);
-                let scores = held_out.iter().map(|held_out| held_out.as_ref().map_or(f64::INFINITY, |residuals| problem.score(residuals, &rounding)));
-                let error = scores.map(|score| score.max(f64::MIN_POSITIVE).powf(1.0 / held_out.len() as f64)).product();
+                let scores = held_out.iter().map(|held_out| {
+                    held_out.as_ref().map_or(f64::INFINITY, |residuals| problem.score(residuals, &rounding))
+                });
+                let error = scores
+                    .map(|score| score.max(f64::MIN_POSITIVE).powf(1.0 / held_out.len() as f64))
+                    .product();
                 Point { strength: Strength::ridge(ridge), error }
             };
             let scale = smoother.scale() * prior.values[0];

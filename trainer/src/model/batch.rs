@@ -135,7 +135,7 @@ impl WithSimd for Job<'_> {
         let mut order: Vec<_> = rows.clone().collect();
         order.sort_by_key(|&row| task(row));
 
-        // Each row's outputs and then its ‖z‖², as the first half of a prediction leaves them.
+        // Each row's outputs and then its probe, as the first half of a prediction leaves them.
         let mut raw = vec![0.0; rows.len() * (outputs + 1)];
         for alike in order.chunk_by(|&a, &b| task(a) == task(b)) {
             for together in alike.chunks(Lanes::<S>::COUNT) {
@@ -144,13 +144,13 @@ impl WithSimd for Job<'_> {
                         *x.lane(lane) = input;
                     }
                 }
-                let (y, mut norm) = model
+                let (y, mut probe) = model
                     .run(&x, task(together[0]), &mut scratch)
                     .map_err(|problem| Error::Row { row: together[0], problem })?;
                 for (lane, &row) in together.iter().enumerate() {
                     for (raw, y) in raw[(row - rows.start) * (outputs + 1)..]
                         .iter_mut()
-                        .zip(y.iter_mut().chain([&mut norm]))
+                        .zip(y.iter_mut().chain([&mut probe]))
                     {
                         *raw = *y.lane(lane);
                     }
@@ -160,9 +160,9 @@ impl WithSimd for Job<'_> {
         let mut predictions =
             Predictions { values: Vec::with_capacity(rows.len() * outputs), ..Predictions::default() };
         for (row, raw) in rows.zip(raw.chunks_mut(outputs + 1)) {
-            let (y, norm) = raw.split_at_mut(outputs);
+            let (y, probe) = raw.split_at_mut(outputs);
             let Prediction { values, class, .. } = model
-                .finish(queries.query(row, inputs), y, norm[0])
+                .finish(queries.query(row, inputs), y, probe[0])
                 .map_err(|problem| Error::Row { row, problem })?;
             predictions.push(values, class);
         }

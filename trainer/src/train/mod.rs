@@ -63,11 +63,16 @@ pub fn train(data: &Dataset, settings: &Settings, progress: Progress<'_>) -> Res
     let whole = Trial::new(data, &plan, &Units::default(), false);
     let units = Units::of(data, &whole.problem.points)?;
     for &family in &plan.families {
-        Basis::choose(&plan, family, settings.degree.unwrap_or(3), &whole.problem).check(&plan, &whole.problem)?;
+        Basis::choose(&plan, family, settings.degree.unwrap_or(3), &whole.problem)
+            .check(&plan, &whole.problem)?;
     }
     drop(whole);
 
-    let folds = if settings.assess { settings.validation.outer_folds(&units.reporting, settings.seed) } else { Vec::new() };
+    let folds = if settings.assess {
+        settings.validation.outer_folds(&units.reporting, settings.seed)
+    } else {
+        Vec::new()
+    };
     // A table long enough for one fold is long enough for that fold's choices to suit all of it.
     let chooses_again = folds.len() != 1;
     let choose = |progress| chooses_again.then(|| trial::choose(data, &plan, &units, progress)).transpose();
@@ -81,7 +86,10 @@ pub fn train(data: &Dataset, settings: &Settings, progress: Progress<'_>) -> Res
         };
         rayon::join(|| folds.par_iter().map(test).collect::<Result<Vec<_>>>(), || choose(Progress::SILENT))
     } else {
-        let tested = folds.iter().enumerate().map(|(index, fold)| test_fold(data, &plan, &units, fold, part(index, 1.0)));
+        let tested = folds
+            .iter()
+            .enumerate()
+            .map(|(index, fold)| test_fold(data, &plan, &units, fold, part(index, 1.0)));
         (Ok(tested.collect::<Result<Vec<_>>>()?), choose(part(folds.len(), 0.75)))
     };
     let tested = tested?;
@@ -89,7 +97,8 @@ pub fn train(data: &Dataset, settings: &Settings, progress: Progress<'_>) -> Res
 
     progress.report("fitting", 1.0 - 0.25 * each);
     let assessment = assess(data, &folds, tested);
-    let held_out = assessment.as_ref().map(|assessment| HeldOut::new(&assessment.evaluation, units.held_out_by));
+    let held_out =
+        assessment.as_ref().map(|assessment| HeldOut::new(&assessment.evaluation, units.held_out_by));
     let whole = Trial::new(data, &plan, &units, one_scale);
     let model = whole.fit_and_export(&recipe, held_out)?;
     if settings.centres == Centres::Auto {
@@ -107,17 +116,30 @@ struct Tested {
 }
 
 /// Does all of training without the rows of `fold`, and predicts them with the exported model.
-fn test_fold(data: &Dataset, plan: &Plan<'_>, units: &Units, fold: &[usize], progress: Progress<'_>) -> Result<Tested> {
+fn test_fold(
+    data: &Dataset,
+    plan: &Plan<'_>,
+    units: &Units,
+    fold: &[usize],
+    progress: Progress<'_>,
+) -> Result<Tested> {
     let rows = complement(fold, data.len());
     let (training, units) = (data.rows(&rows), units.rows(&rows));
     let choices = trial::choose(&training, plan, &units, progress.part(0.0, 0.75))?;
     progress.report("validating", 0.75);
-    let model = Trial::new(&training, plan, &units, choices.one_scale).fit_and_export(&choices.recipe, None)?;
-    let predictions = crate::predict(&model.open(), &Queries::of(&data.rows(fold))).map_err(|error| match error {
-        Error::Row { row, .. } => Error::Data(format!("row {} lies so far from the others that a model of them overflows on it", fold[row] + 1)),
-        other => other,
-    })?;
-    let means = linalg::columns(&training.outputs().values).map(|values| linalg::mean(values.iter().copied())).collect();
+    let model =
+        Trial::new(&training, plan, &units, choices.one_scale).fit_and_export(&choices.recipe, None)?;
+    let predictions =
+        crate::predict(&model.open(), &Queries::of(&data.rows(fold))).map_err(|error| match error {
+            Error::Row { row, .. } => Error::Data(format!(
+                "row {} lies so far from the others that a model of them overflows on it",
+                fold[row] + 1
+            )),
+            other => other,
+        })?;
+    let means = linalg::columns(&training.outputs().values)
+        .map(|values| linalg::mean(values.iter().copied()))
+        .collect();
     Ok(Tested { choices, predictions, means })
 }
 

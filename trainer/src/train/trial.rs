@@ -39,17 +39,36 @@ impl<'a> Trial<'a> {
         let carried = filter.method.carry(recipe.strength, problem.len() as f64 / recipe.rows as f64);
         let mut strength = Strength { steps: fixed.steps.or(carried.steps), ..carried };
         let can_stiffen = fixed.ridge.is_none() && strength.ridge.is_some();
-        let failure = || Error::Data(format!("the {} filter gave no usable fit; try a larger `--lambda` or fewer `--iterations`", filter.name()));
+        let failure = || {
+            Error::Data(format!(
+                "the {} filter gave no usable fit; try a larger `--lambda` or fewer `--iterations`",
+                filter.name()
+            ))
+        };
         let centres = recipe.kernel.basis(plan, problem).place(plan, problem);
         let design = Design::new(problem, &recipe.kernel, centres.as_ref()).ok_or_else(failure)?;
         for _ in 0..if can_stiffen { ATTEMPTS } else { 1 } {
             let exported = filter.method.fit(&design, &recipe.prior, strength).and_then(|weights| {
-                let fit = Fit { kernel: recipe.kernel.clone(), prior: recipe.prior.clone(), centres: design.centres().clone(), weights };
+                let fit = Fit {
+                    kernel: recipe.kernel.clone(),
+                    prior: recipe.prior.clone(),
+                    centres: design.centres().clone(),
+                    weights,
+                };
                 let notes = Notes::new(filter, &fit, strength, scaling, problem.len(), held_out.clone());
-                Export { data, scaling, fit: &fit, positions: plan.settings.positions.as_deref(), notes: &notes }.model(&problem.points, recipe.error)
+                Export {
+                    data,
+                    scaling,
+                    fit: &fit,
+                    positions: plan.settings.positions.as_deref(),
+                    notes: &notes,
+                }
+                .model(&problem.points, recipe.error)
             });
             match exported {
-                Some((model, rounding)) if rounding <= recipe.error + 1e-6 || !can_stiffen => return Ok(model),
+                Some((model, rounding)) if rounding <= recipe.error + 1e-6 || !can_stiffen => {
+                    return Ok(model);
+                }
                 _ => strength.ridge = strength.ridge.map(|ridge| 4.0 * ridge),
             }
         }
@@ -58,7 +77,12 @@ impl<'a> Trial<'a> {
 }
 
 /// Makes every choice that the plan leaves open.
-pub(super) fn choose(data: &Dataset, plan: &Plan<'_>, units: &Units, progress: Progress<'_>) -> Result<Choices> {
+pub(super) fn choose(
+    data: &Dataset,
+    plan: &Plan<'_>,
+    units: &Units,
+    progress: Progress<'_>,
+) -> Result<Choices> {
     let one_scale = prefers_one_scale(data, plan, units);
     let recipe = tuning::tune(&Trial::new(data, plan, units, one_scale).problem, plan, progress)?;
     Ok(Choices { one_scale, recipe })
@@ -77,6 +101,9 @@ fn prefers_one_scale(data: &Dataset, plan: &Plan<'_>, units: &Units) -> bool {
     let (sample, units) = (data.rows(&rows), units.rows(&rows));
     let [own, shared] = [false, true].map(|one_scale| Trial::new(&sample, plan, &units, one_scale));
     let spreads = || own.scaling.inputs.iter().map(|axis| axis.spread).filter(|&spread| spread > 0.0);
-    let error = |trial: &Trial<'_>| tuning::tune(&trial.problem, plan, Progress::SILENT).map_or(f64::INFINITY, |recipe| recipe.error);
-    RATIOS.contains(&(spreads().fold(0.0, f64::max) / spreads().fold(f64::INFINITY, f64::min))) && error(&shared) < (1.0 - CLEAR_GAIN) * error(&own)
+    let error = |trial: &Trial<'_>| {
+        tuning::tune(&trial.problem, plan, Progress::SILENT).map_or(f64::INFINITY, |recipe| recipe.error)
+    };
+    RATIOS.contains(&(spreads().fold(0.0, f64::max) / spreads().fold(f64::INFINITY, f64::min)))
+        && error(&shared) < (1.0 - CLEAR_GAIN) * error(&own)
 }

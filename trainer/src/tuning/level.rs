@@ -8,10 +8,10 @@ use super::Recipe;
 use crate::couplings::Prior;
 use crate::filters::{Method, Point, Strength, Stretch};
 use crate::kernels::{Family, Kernel, Points};
+use crate::random;
 use crate::solve::{Design, Problem};
 use crate::train::{Basis, Plan};
 use crate::validation::Splits;
-use crate::random;
 
 /// Up to this size, an eigendecomposition and a whole path are cheap enough for every candidate.
 pub(super) const SCOUT_SIZE: usize = 200;

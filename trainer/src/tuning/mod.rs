@@ -98,9 +98,15 @@ pub struct PathPoint {
 pub(crate) fn path(problem: &Problem, plan: &Plan<'_>, recipe: &Recipe) -> Vec<PathPoint> {
     let level = Level::new(problem, plan, recipe.rows.min(level::PATH_EQUATIONS / problem.components()));
     let whole = Stretch::Whole(Strength::default());
-    let points = level.with_design(&recipe.kernel, |design| plan.settings.filter.method.path(design, &recipe.prior, &level.splits, whole));
+    let points = level.with_design(&recipe.kernel, |design| {
+        plan.settings.filter.method.path(design, &recipe.prior, &level.splits, whole)
+    });
     let mut points = points.unwrap_or_default();
     points.sort_by(Point::stiffest_first);
-    let describe = |Point { strength, error }| PathPoint { lambda: strength.ridge.map(|ridge| ridge / problem.len() as f64), iterations: strength.steps, error };
+    let describe = |Point { strength, error }| PathPoint {
+        lambda: strength.ridge.map(|ridge| ridge / problem.len() as f64),
+        iterations: strength.steps,
+        error,
+    };
     points.into_iter().map(describe).collect()
 }

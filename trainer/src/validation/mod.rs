@@ -73,8 +73,16 @@ impl Splits {
             |sets: Vec<Vec<usize>>| sets.iter().map(|rows| problem.equations(rows)).collect::<Vec<_>>();
         let units = &problem.units;
         let folds = equations(validation.folds(&units.tuning, seed));
-        let sets = |units| equations(if validation == Validation::Auto { members(units) } else { validation.folds(units, seed) });
-        let blocks = (units.held_out_by == HeldOutBy::Blocks).then(|| sets(&units.reporting)).filter(|blocks| blocks.len() > 1);
+        let sets = |units| {
+            equations(if validation == Validation::Auto {
+                members(units)
+            } else {
+                validation.folds(units, seed)
+            })
+        };
+        let blocks = (units.held_out_by == HeldOutBy::Blocks)
+            .then(|| sets(&units.reporting))
+            .filter(|blocks| blocks.len() > 1);
         Self { sets: [sets(&units.tuning)].into_iter().chain(blocks).collect(), folds }
     }
 }

@@ -16,29 +16,47 @@ pub struct Counts {
 }
 
 /// Each peer gets whichever of these is faster for it.
-const FLAGS: [&str; 3] = ["-Ofast -funroll-loops -ffp-contract=off", "-Ofast -funroll-loops", "-O2 -ffp-contract=off"];
+const FLAGS: [&str; 3] =
+    ["-Ofast -funroll-loops -ffp-contract=off", "-Ofast -funroll-loops", "-O2 -ffp-contract=off"];
 
 pub fn measure(board: &Board, numbers: &Numbers) -> Result<Counts> {
     let (folder, peers) = (tempfile::tempdir()?, repository("tests/peers"));
-    let cmsis = PathBuf::from(std::env::var_os("CMSIS_DSP").context("run this through `cargo xtask bench device`")?);
+    let cmsis =
+        PathBuf::from(std::env::var_os("CMSIS_DSP").context("run this through `cargo xtask bench device`")?);
     std::fs::write(folder.path().join("model.h"), header(numbers))?;
-    let processor = if board.fpu { "-mcpu=cortex-m4 -mfpu=fpv4-sp-d16 -mfloat-abi=hard" } else { "-mcpu=cortex-m0" };
+    let processor =
+        if board.fpu { "-mcpu=cortex-m4 -mfpu=fpv4-sp-d16 -mfloat-abi=hard" } else { "-mcpu=cortex-m0" };
     let (elf, mut runs) = (folder.path().join("peers.elf"), Vec::new());
     // Without an FPU, the flags that differ in contraction give the same code.
     for flags in &FLAGS[..if board.fpu { FLAGS.len() } else { 1 }] {
         let mut gcc = Command::new("arm-none-eabi-gcc");
-        gcc.args([processor, flags, "-mthumb -nostartfiles -D__GNUC_PYTHON__ -DARM_MATH_LOOPUNROLL"].iter().flat_map(|flags| flags.split(' ')));
-        gcc.arg("-I").arg(folder.path()).arg("-I").arg(cmsis.join("Include")).arg("-T").arg(peers.join("harness.ld"));
-        gcc.arg("-I").arg(cmsis.join("PrivateInclude")).arg(peers.join("harness.c")).arg(cmsis.join("Source/SVMFunctions/arm_svm_rbf_predict_f32.c"));
+        gcc.args(
+            [processor, flags, "-mthumb -nostartfiles -D__GNUC_PYTHON__ -DARM_MATH_LOOPUNROLL"]
+                .iter()
+                .flat_map(|flags| flags.split(' ')),
+        );
+        gcc.arg("-I")
+            .arg(folder.path())
+            .arg("-I")
+            .arg(cmsis.join("Include"))
+            .arg("-T")
+            .arg(peers.join("harness.ld"));
+        gcc.arg("-I")
+            .arg(cmsis.join("PrivateInclude"))
+            .arg(peers.join("harness.c"))
+            .arg(cmsis.join("Source/SVMFunctions/arm_svm_rbf_predict_f32.c"));
         ensure!(gcc.args(["-lm", "-o"]).arg(&elf).status()?.success(), "the C did not build");
 
-        let run = kernlet::device::qemu(board, &elf).arg("-semihosting").args(Counter::QEMU_ARGUMENTS).output()?;
+        let run =
+            kernlet::device::qemu(board, &elf).arg("-semihosting").args(Counter::QEMU_ARGUMENTS).output()?;
         ensure!(run.status.success(), "the C does not give kernlet's answers");
         let mut counter = Counter::default();
-        let counts: Vec<_> = String::from_utf8_lossy(&run.stderr).lines().filter_map(|line| counter.read(line)).collect();
+        let counts: Vec<_> =
+            String::from_utf8_lossy(&run.stderr).lines().filter_map(|line| counter.read(line)).collect();
         runs.push(<[Count; 2]>::try_from(counts).ok().context("the trace lacks its marks")?);
     }
-    let best = |peer: usize| runs.iter().map(|run| run[peer]).min_by_key(|count| count.cycles).unwrap_or_default();
+    let best =
+        |peer: usize| runs.iter().map(|run| run[peer]).min_by_key(|count| count.cycles).unwrap_or_default();
     Ok(Counts { generated: best(0), cmsis: best(1) })
 }
 
@@ -48,9 +66,18 @@ fn header(numbers: &Numbers) -> String {
     let ((centres, inputs), outputs) = (numbers.centres.shape(), numbers.weights.ncols());
     // From kernlet's 2^(−q) to C's expf(−q).
     let base = std::f64::consts::LN_2.sqrt();
-    let list = |values: &mut dyn Iterator<Item = f64>| format!("{{{}}}", values.map(|x| format!("{:e}f", x as f32)).collect::<Vec<_>>().join(", "));
-    let every = |values: &[f32], first: usize, step: usize, factor: f64| list(&mut values[first..].iter().step_by(step).map(|&x| f64::from(x) * factor));
-    let rows = |matrix: &Matrix| format!("{{{}}}", matrix.row_iter().map(|row| list(&mut row.iter().copied())).collect::<Vec<_>>().join(",\n"));
+    let list = |values: &mut dyn Iterator<Item = f64>| {
+        format!("{{{}}}", values.map(|x| format!("{:e}f", x as f32)).collect::<Vec<_>>().join(", "))
+    };
+    let every = |values: &[f32], first: usize, step: usize, factor: f64| {
+        list(&mut values[first..].iter().step_by(step).map(|&x| f64::from(x) * factor))
+    };
+    let rows = |matrix: &Matrix| {
+        format!(
+            "{{{}}}",
+            matrix.row_iter().map(|row| list(&mut row.iter().copied())).collect::<Vec<_>>().join(",\n")
+        )
+    };
     let arrays = [
         ("mean[INPUTS]", every(&numbers.project, 0, 2, 1.0)),
         ("scale[INPUTS]", every(&numbers.project, 1, 2, base)),
@@ -62,10 +89,15 @@ fn header(numbers: &Numbers) -> String {
         ("input[INPUTS]", every(&numbers.input, 0, 1, 1.0)),
         ("expected[OUTPUTS]", every(&numbers.expected, 0, 1, 1.0)),
     ];
-    let arrays: String = arrays.iter().map(|(name, values)| format!("static const float {name} = {values};\n")).collect();
-    let each = |count: usize, line: &str| (0..count).map(|index| line.replace('#', &index.to_string()) + "\n").collect::<String>();
-    let (scaled, zeroed) = (each(inputs, "const float z# = (x[#] - mean[#]) * scale[#];"), each(outputs, "float h# = 0.0f;"));
-    let (distance, sums) = (each(inputs, "t = z# - centres[c][#]; q += t * t;"), each(outputs, "h# += k * weights[c][#];"));
+    let arrays: String =
+        arrays.iter().map(|(name, values)| format!("static const float {name} = {values};\n")).collect();
+    let each = |count: usize, line: &str| {
+        (0..count).map(|index| line.replace('#', &index.to_string()) + "\n").collect::<String>()
+    };
+    let (scaled, zeroed) =
+        (each(inputs, "const float z# = (x[#] - mean[#]) * scale[#];"), each(outputs, "float h# = 0.0f;"));
+    let (distance, sums) =
+        (each(inputs, "t = z# - centres[c][#]; q += t * t;"), each(outputs, "h# += k * weights[c][#];"));
     let results = each(outputs, "y[#] = h# * spread[#] + intercept[#];");
     format!(
         "enum {{ CENTRES = {centres}, INPUTS = {inputs}, OUTPUTS = {outputs} }};\n{arrays}

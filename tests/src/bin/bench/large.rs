@@ -14,11 +14,18 @@ pub fn run(targets: &mut Targets) -> Result<()> {
     let [small, medium, large] = [10_000, 100_000, 1_000_000].map(|rows| {
         let (training, start) = (waves(rows, 20, 8, 0.3, 1), Instant::now());
         let model = fit(&training, &Settings::default());
-        let (seconds, memory, error) = (start.elapsed().as_secs_f64(), peak_gib().unwrap_or(f64::NAN), test_error(&model, &training, &test));
+        let (seconds, memory, error) = (
+            start.elapsed().as_secs_f64(),
+            peak_gib().unwrap_or(f64::NAN),
+            test_error(&model, &training, &test),
+        );
         println!("| {rows} | {seconds:.1} | {memory:.2} | {} | {error:.4} |", model.open().centres());
         (seconds, memory, error)
     });
-    targets.expect(medium.0 < 60.0 && (medium.1 < 2.0 || medium.1.is_nan()), "100,000 rows in a minute and 2 GiB");
+    targets.expect(
+        medium.0 < 60.0 && (medium.1 < 2.0 || medium.1.is_nan()),
+        "100,000 rows in a minute and 2 GiB",
+    );
     targets.expect(medium.2 < small.2, "a lower error from more rows");
     targets.expect(large.0 < 11.0 * medium.0, "time in proportion to the rows");
     Ok(())
@@ -27,6 +34,12 @@ pub fn run(targets: &mut Targets) -> Result<()> {
 /// Of this process so far, where Linux tells.
 fn peak_gib() -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kib: f64 = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.trim().strip_suffix(" kB")?.parse().ok()?;
+    let kib: f64 = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))?
+        .trim()
+        .strip_suffix(" kB")?
+        .parse()
+        .ok()?;
     Some(kib / f64::from(1 << 20))
 }

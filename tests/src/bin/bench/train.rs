@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use kernlet::{Centres, Dataset, Queries, Settings};
-use kernlet_tests::{fit, plain_gaussian, synthetic::waves, test_error};
+use kernlet_tests::{fit, geometric_mean, plain_gaussian, synthetic::waves, test_error};
 
 use crate::{Targets, heading};
 
@@ -24,7 +24,8 @@ pub fn run(only: &[String], targets: &mut Targets) -> Result<()> {
     rayon::ThreadPoolBuilder::new().num_threads(THREADS).build_global()?;
     let (sizes, names): (Vec<_>, Vec<_>) = only.iter().partition(|word| word.parse::<usize>().is_ok());
     let wanted = |name: &str| names.is_empty() || names.iter().any(|only| *only == name);
-    let sizes = if sizes.is_empty() { ROWS.to_vec() } else { sizes.iter().flat_map(|size| size.parse()).collect() };
+    let sizes =
+        if sizes.is_empty() { ROWS.to_vec() } else { sizes.iter().flat_map(|size| size.parse()).collect() };
 
     heading("rows | tool | seconds | test error | ratio");
     for rows in sizes.into_iter().filter(|_| PEERS.iter().any(|(peer, _)| wanted(peer))) {
@@ -33,26 +34,46 @@ pub fn run(only: &[String], targets: &mut Targets) -> Result<()> {
         let error = test_error(&model, &training, &test);
         println!("| {rows} | kernlet | {seconds:.3} | {error:.4} | |");
         let (by_default, model) = best_time(|| fit(&training, &Settings::default()));
-        println!("| {rows} | kernlet, every default | {by_default:.3} | {:.4} | |", test_error(&model, &training, &test));
+        println!(
+            "| {rows} | kernlet, every default | {by_default:.3} | {:.4} | |",
+            test_error(&model, &training, &test)
+        );
         for (peer, aim) in PEERS.into_iter().filter(|(peer, _)| wanted(peer)) {
             let (theirs, their_error) = python(peer, &training, &test)?;
             println!("| {rows} | {peer} | {theirs:.3} | {their_error:.4} | {:.1} |", theirs / seconds);
-            targets.expect(theirs / seconds >= aim && error <= 1.01 * their_error, format!("{aim}× {peer} within 1% at {rows} rows"));
+            targets.expect(
+                theirs / seconds >= aim && error <= 1.01 * their_error,
+                format!("{aim}× {peer} within 1% at {rows} rows"),
+            );
         }
     }
 
     heading("centres × inputs × outputs | scikit-learn, rows a second | kernlet | ratio");
+    let mut ratios = Vec::new();
     for [centres, inputs, outputs] in MODELS.into_iter().filter(|_| wanted("predict")) {
-        let (training, test) = (waves(centres, inputs, outputs, 0.2, 1), waves(PREDICTED_ROWS, inputs, outputs, 0.2, 2));
-        let settings = Settings { width: Some((inputs as f64).sqrt()), lambda: Some(0.1 / centres as f64), ..plain_gaussian(Centres::All) };
+        let (training, test) =
+            (waves(centres, inputs, outputs, 0.2, 1), waves(PREDICTED_ROWS, inputs, outputs, 0.2, 2));
+        let settings = Settings {
+            width: Some((inputs as f64).sqrt()),
+            lambda: Some(0.1 / centres as f64),
+            ..plain_gaussian(Centres::All)
+        };
         let (file, queries) = (fit(&training, &settings), Queries::of(&test));
         let model = file.open();
         let (seconds, predictions) = best_time(|| kernlet::predict(&model, &queries));
         ensure!(predictions?.rows().len() == PREDICTED_ROWS);
         let (theirs, _) = python("predict", &training, &test)?;
         let rate = |seconds: f64| PREDICTED_ROWS as f64 / seconds;
-        println!("| {centres} × {inputs} × {outputs} | {:.0} | {:.0} | {:.1} |", rate(theirs), rate(seconds), theirs / seconds);
-        targets.expect(theirs / seconds >= 10.0, format!("10× in predicting with {centres} × {inputs} × {outputs}"));
+        println!(
+            "| {centres} × {inputs} × {outputs} | {:.0} | {:.0} | {:.1} |",
+            rate(theirs),
+            rate(seconds),
+            theirs / seconds
+        );
+        targets.expect(
+            theirs / seconds >= 10.0,
+            format!("10× in predicting with {centres} × {inputs} × {outputs}"),
+        );
     }
     Ok(())
 }
@@ -74,15 +95,19 @@ fn python(tool: &str, training: &Dataset, test: &Dataset) -> Result<(f64, f64)> 
     let folder = tempfile::tempdir()?;
     for (name, data) in [("train.f64", training), ("test.f64", test)] {
         let rows = data.inputs().values.row_iter().zip(data.outputs().values.row_iter());
-        let bytes: Vec<_> = rows.flat_map(|(x, y)| x.into_iter().chain(y)).flat_map(|value| value.to_ne_bytes()).collect();
+        let bytes: Vec<_> =
+            rows.flat_map(|(x, y)| x.into_iter().chain(y)).flat_map(|value| value.to_ne_bytes()).collect();
         std::fs::write(folder.path().join(name), bytes)?;
     }
-    let mut python = Command::new(std::env::var_os("PYTHON").context("run this through `cargo xtask bench train`")?);
+    let mut python =
+        Command::new(std::env::var_os("PYTHON").context("run this through `cargo xtask bench train`")?);
     // These two would hold OpenBLAS to an older processor's code.
     python.env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE");
     python.envs(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"].map(|name| (name, THREADS.to_string())));
     python.arg(kernlet_tests::repository("tests/peers/peers.py")).arg(tool).arg(folder.path());
-    let output = python.args([training.inputs(), training.outputs()].map(|columns| columns.names.len().to_string())).output()?;
+    let output = python
+        .args([training.inputs(), training.outputs()].map(|columns| columns.names.len().to_string()))
+        .output()?;
     ensure!(output.status.success(), "{tool} failed:\n{}", String::from_utf8_lossy(&output.stderr));
     let result: serde_json::Value = serde_json::from_slice(&output.stdout)?;
     Ok((result["seconds"].as_f64().context("no time")?, result["error"].as_f64().unwrap_or(f64::NAN)))
