@@ -96,14 +96,11 @@ impl Model<'_> {
             return Err(Error::Task { tasks });
         }
         let task = task.unwrap_or(0) as usize;
-        let (found, mut rest) = (scratch.len() as u32, scratch);
-        let (Some(z), Some(h), Some(y)) = (
-            rest.split_off_mut(..inputs),
-            rest.split_off_mut(..self.expand.values),
-            rest.split_off_mut(..outputs.next_multiple_of(TILE)),
-        ) else {
-            return Err(Error::Scratch { needed: self.scratch_words() as u32, found });
-        };
+        let found = scratch.len() as u32;
+        let too_short = || Error::Scratch { needed: self.scratch_words() as u32, found };
+        let (z, rest) = scratch.split_at_mut_checked(inputs).ok_or_else(too_short)?;
+        let (h, rest) = rest.split_at_mut_checked(self.expand.values).ok_or_else(too_short)?;
+        let y = rest.get_mut(..outputs.next_multiple_of(TILE)).ok_or_else(too_short)?;
         let norm = self.project.run(x, z, like.constant(0.0));
         self.expand.run(z, norm, task, h);
         let probe = self.mix.run(h, task, y, norm);

@@ -82,6 +82,7 @@ impl<'a> Expand<'a> {
         (expand.values > 0 && (expand.sets == 1 || expand.sets == tasks)).then_some(expand)
     }
 
+    #[inline(always)]
     pub fn has_linear_part(&self) -> bool {
         !self.linear.is_empty()
     }
@@ -92,7 +93,9 @@ impl<'a> Expand<'a> {
         let zero = norm.constant(0.0);
         let skipped = if self.sets == 1 { 0 } else { task * h.len() };
         h.fill(zero);
-        if let Some(rows @ [_, ..]) = self.linear.get(skipped * z.len().div_ceil(TILE)..) {
+        if self.has_linear_part()
+            && let Some(rows) = self.linear.get(skipped * z.len().div_ceil(TILE)..)
+        {
             add_linear_part(rows, z, zero, h);
         }
         let kernel = match self.kernel {
@@ -107,6 +110,7 @@ impl<'a> Expand<'a> {
             && let Some((offsets, tile)) = tile.split_at_checked(offsets)
             && let Some((centres, weights)) = tile.split_at_checked(z.len())
             && let Some(weights) = weights.get(skipped..)
+            && let Some(weights) = weights.get(..h.len())
         {
             let sums = if kernel == Kernel::Gaussian {
                 sweep::coordinates::<Nearness, N>(Tile::all(zero), centres, z)

@@ -49,6 +49,9 @@ fn main() -> ! {
 /// Holds the model's view on its own stack, so that the figure includes it.
 #[inline(never)]
 fn exercise(file: &[u8], working: &mut [f32]) -> Result<(), Error> {
+    if cfg!(feature = "no-core") {
+        return black_box(Ok(()));
+    }
     let pinned = black_box(None);
     let opened = match pinned {
         Some(hash) => Model::open_pinned(file, hash),

@@ -32,17 +32,23 @@ impl<R: Rule> ByIteration<R> {
         let (mut change, mut product) = (coefficients.clone(), coefficients.clone());
         for step in 1.. {
             let (momentum, gain) = self.0.coefficients(f64::from(step));
-            let mut residual = (&system.targets - product).component_mul(&system.known);
-            if residual.norm_squared() > 2.0 * start {
-                return None;
+            let known = system.targets.as_slice().iter().zip(product.as_slice()).zip(system.known.as_slice());
+            let moving = coefficients.as_mut_slice().iter_mut().zip(change.as_mut_slice());
+            for (((target, predicted), known), (coefficient, change)) in known.zip(moving) {
+                *change = momentum * *change + gain / bound * (target - predicted) * known;
+                *coefficient += *change;
             }
-            residual.zip_apply(&change, |residual, change| {
-                *residual = momentum * change + gain / bound * *residual
-            });
-            change = residual;
-            coefficients += &change;
             product = system.times(&coefficients);
-            if !go_on(step, &coefficients, &product) {
+            system.free_constant(&mut product);
+            let is_last = !go_on(step, &coefficients, &product);
+            // Growth is exponential, so a look now and then is enough. NaN counts as growth.
+            let has_grown = || {
+                !(..=2.0 * start)
+                    .contains(&(&system.targets - &product).component_mul(&system.known).norm_squared())
+            };
+            if (is_last || step.is_multiple_of(16)) && has_grown() {
+                return None;
+            } else if is_last {
                 break;
             }
         }
@@ -73,7 +79,14 @@ impl<R: Rule> Method for ByIteration<R> {
 
     fn fit(&self, design: &Design<'_>, prior: &Prior, strength: Strength) -> Option<Weights> {
         let (system, steps) = (System::new(design, prior, &[]), strength.steps?);
-        Some(system.weights(&self.run(&system, |step, _, _| step < steps)?))
+        let coefficients = self.run(&system, |step, _, _| step < steps)?;
+        let mut fit = system.weights(&coefficients);
+        linalg::shift_runs(
+            &mut fit.intercepts,
+            &system.free_constant(&mut system.times(&coefficients)),
+            -1.0,
+        );
+        Some(fit)
     }
 
     fn parameters(&self) -> (bool, bool) {

@@ -7,7 +7,7 @@ pub(super) struct Nu(pub f64);
 
 impl Rule for Nu {
     const ORDER: f64 = 2.0;
-    const MOST_STEPS: u32 = 1000;
+    const MOST_STEPS: u32 = 2000;
 
     fn coefficients(&self, t: f64) -> (f64, f64) {
         let nu = self.0;

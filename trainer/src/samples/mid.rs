@@ -17,9 +17,9 @@ pub const VOLUNTEERS: usize = 84;
 const INPUTS: [&str; 6] = ["x_age", "x_height", "x_weight", "x_chest_width", "x_chest_depth", "x_waist"];
 /// From the top of the trunk to the pickup, and the coil's radius, in centimetres.
 const GAP: f64 = 4.0;
-const COIL: f64 = 9.0;
+const COIL: f64 = 16.0;
 /// The noise of one sample, in the signal's arbitrary unit.
-const NOISE: f64 = 0.25;
+const NOISE: f64 = 1.5;
 
 /// A table of volunteers: their measurements (years, centimetres, kilograms) and their signal at each of [`POSITIONS`].
 pub fn volunteers(count: usize, seed: u64) -> Result<Dataset> {

@@ -50,6 +50,25 @@ impl<'a> System<'a> {
         linalg::reshape(self.prior.to_outputs(linalg::reshape(product, tall)), equations)
     }
 
+    /// For a field, takes out of ΓC its mean over each fold's known cells, and returns those means.
+    ///
+    /// An iteration on what is left fits the constant along with the rest. The samples' mean is not
+    /// the field's constant, and a kernel whose integral is zero cannot make up the difference.
+    pub fn free_constant(&self, product: &mut Matrix) -> Vec<f64> {
+        let (problem, mut means) = (self.design.problem, vec![0.0; self.intercepts.len()]);
+        if problem.components() > 1 {
+            let runs =
+                product.as_slice().chunks(problem.len()).zip(self.known.as_slice().chunks(problem.len()));
+            for (mean, (values, known)) in means.iter_mut().zip(runs) {
+                *mean = linalg::mean(
+                    values.iter().zip(known).filter(|(_, known)| **known > 0.0).map(|(value, _)| *value),
+                );
+            }
+            linalg::shift_runs(product, &means, -1.0);
+        }
+        means
+    }
+
     /// An upper bound on Γ's eigenvalues: the same for every direction and every fold.
     ///
     /// Power iteration approaches the largest from below, and ends well within the margin.

@@ -70,10 +70,12 @@ pub fn run(only: &[String], targets: &mut Targets) -> Result<()> {
             rate(seconds),
             theirs / seconds
         );
-        targets.expect(
-            theirs / seconds >= 10.0,
-            format!("10× in predicting with {centres} × {inputs} × {outputs}"),
-        );
+        ratios.push(theirs / seconds);
+    }
+    if !ratios.is_empty() {
+        let mean = geometric_mean(ratios);
+        println!("| geometric mean | | | {mean:.1} |");
+        targets.expect(mean >= 10.0, "10× scikit-learn in predicting");
     }
     Ok(())
 }

@@ -1,0 +1,126 @@
+//! Drawing the experiments' figures as SVG.
+
+use anyhow::Result;
+use kernlet::Matrix;
+use plotters::coord::Shift;
+use plotters::prelude::*;
+
+pub type Panel<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+
+/// Told apart with any colour vision.
+pub const COLOURS: [RGBColor; 5] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(110, 110, 110),
+];
+const FONT: &str = "sans-serif";
+
+/// Writes `docs/figures/NAME.svg`, with panels of this size in a grid of rows and columns.
+pub fn figure(
+    name: &str,
+    grid: (usize, usize),
+    panel: (u32, u32),
+    draw: impl FnOnce(&[Panel<'_>]) -> Result<()>,
+) -> Result<()> {
+    let path = kernlet_tests::repository(&format!("docs/figures/{name}.svg"));
+    let area = SVGBackend::new(&path, (panel.0 * grid.1 as u32, panel.1 * grid.0 as u32)).into_drawing_area();
+    area.fill(&WHITE)?;
+    draw(&area.split_evenly(grid))?;
+    area.present()?;
+    println!("\nDrew docs/figures/{name}.svg");
+    Ok(())
+}
+
+/// Each named method's error against the number of samples, both on logarithmic axes.
+pub fn learning_curves(
+    panel: &Panel<'_>,
+    title: &str,
+    errors: std::ops::Range<f64>,
+    curves: &[(&str, Vec<(f64, f64)>)],
+    legend: bool,
+) -> Result<()> {
+    let mut chart = chart(panel, title).build_cartesian_2d((9.0..700.0).log_scale(), errors.log_scale())?;
+    let plain = |value: &f64| format!("{}", *value as f32);
+    let mut mesh = chart.configure_mesh();
+    mesh.light_line_style(TRANSPARENT).label_style((FONT, 14)).x_desc("samples").y_desc("relative RMS error");
+    mesh.x_label_formatter(&plain).y_label_formatter(&plain).x_labels(4).y_labels(6).draw()?;
+    for ((name, points), colour) in curves.iter().zip(COLOURS) {
+        let line = chart.draw_series(LineSeries::new(points.iter().copied(), colour.stroke_width(2)))?;
+        line.label(*name)
+            .legend(move |(x, y)| PathElement::new([(x, y), (x + 18, y)], colour.stroke_width(2)));
+    }
+    if legend {
+        chart
+            .configure_series_labels()
+            .position(SeriesLabelPosition::LowerLeft)
+            .label_font((FONT, 14))
+            .background_style(WHITE)
+            .draw()?;
+    }
+    Ok(())
+}
+
+/// A field as arrows, with dots at the `samples`.
+pub fn arrows(
+    panel: &Panel<'_>,
+    title: &str,
+    places: &Matrix,
+    field: &Matrix,
+    samples: Option<&Matrix>,
+) -> Result<()> {
+    const LENGTH: f64 = 0.27;
+    let mut chart = ChartBuilder::on(panel)
+        .caption(title, (FONT, 17))
+        .margin(8)
+        .build_cartesian_2d(-2.2..2.2, -2.2..2.2)?;
+    chart.draw_series(places.row_iter().zip(field.row_iter()).map(|(place, value)| {
+        let (u, v) = (LENGTH * value[0], LENGTH * value[1]);
+        let at =
+            |along: f64, across: f64| (place[0] + along * u - across * v, place[1] + along * v + across * u);
+        PathElement::new(
+            [at(-0.5, 0.0), at(0.5, 0.0), at(0.15, 0.2), at(0.5, 0.0), at(0.15, -0.2)],
+            COLOURS[0],
+        )
+    }))?;
+    chart.draw_series(
+        samples
+            .iter()
+            .flat_map(|samples| samples.row_iter())
+            .map(|place| Circle::new((place[0], place[1]), 2, COLOURS[1].filled())),
+    )?;
+    Ok(())
+}
+
+/// A box plot of each named method's errors.
+pub fn boxes(panel: &Panel<'_>, title: &str, unit: &str, methods: &[(&str, Vec<f64>)]) -> Result<()> {
+    let top = 1.05 * methods.iter().flat_map(|(_, errors)| errors).copied().fold(0.0, f64::max);
+    let mut chart =
+        chart(panel, title).build_cartesian_2d((0..methods.len() - 1).into_segmented(), 0.0..top as f32)?;
+    let name = |segment: &SegmentValue<usize>| match segment {
+        SegmentValue::CenterOf(index) => methods.get(*index).map_or("", |method| method.0).to_owned(),
+        _ => String::new(),
+    };
+    chart
+        .configure_mesh()
+        .disable_x_mesh()
+        .light_line_style(TRANSPARENT)
+        .label_style((FONT, 14))
+        .x_label_formatter(&name)
+        .y_desc(unit)
+        .draw()?;
+    for (index, ((_, errors), colour)) in methods.iter().zip(COLOURS).enumerate() {
+        let (quartiles, place) = (Quartiles::new(errors), SegmentValue::CenterOf(index));
+        chart.draw_series([Boxplot::new_vertical(place.clone(), &quartiles).width(36).style(colour)])?;
+        let beyond = errors.iter().map(|&error| error as f32).filter(|&error| error > quartiles.values()[4]);
+        chart.draw_series(beyond.map(|error| Circle::new((place.clone(), error), 2, colour.filled())))?;
+    }
+    Ok(())
+}
+
+fn chart<'a, 'b>(panel: &'a Panel<'b>, title: &str) -> ChartBuilder<'a, 'static, SVGBackend<'b>> {
+    let mut builder = ChartBuilder::on(panel);
+    builder.caption(title, (FONT, 17)).margin(10).x_label_area_size(38).y_label_area_size(62);
+    builder
+}

@@ -1,0 +1,32 @@
+//! Every `kernlet` command in the README and the guide runs as it is written.
+
+#[cfg(unix)]
+#[test]
+fn the_documented_commands_run() {
+    use kernlet_tests::repository;
+
+    let folder = crate::command::Folder::new();
+    std::os::unix::fs::symlink(repository("examples"), folder.path("examples")).unwrap();
+    let path = format!(
+        "{}:{}",
+        crate::command::program().parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
+    let pages = ["README.md", "docs/guide.md"]
+        .map(|page| std::fs::read_to_string(repository(page)).unwrap())
+        .concat();
+    let commands: Vec<_> = pages
+        .lines()
+        .filter(|line| line.starts_with("kernlet ") && line.contains(['-', '>']) && !line.ends_with('.'))
+        .collect();
+    assert!(commands.len() > 15);
+    for command in commands {
+        let output = std::process::Command::new("sh")
+            .current_dir(folder.path("."))
+            .env("PATH", &path)
+            .args(["-c", command])
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{command}\n{}", String::from_utf8_lossy(&output.stderr));
+    }
+}

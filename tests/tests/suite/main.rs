@@ -1,0 +1,14 @@
+//! kernlet from the outside: the library, the command line and the emulated boards.
+
+mod boards;
+mod command;
+mod command_line;
+mod damage;
+mod docs;
+mod footprint;
+mod kinds;
+mod mathematics;
+mod real_data;
+mod tables;
+mod training;
+mod wire;
