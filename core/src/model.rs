@@ -36,9 +36,9 @@ impl<'a> Model<'a> {
     #[inline(always)]
     fn from_stages(header: Header, mut description: Description<'a>) -> Option<Self> {
         let columns = [
-            description.next(tag::INPUTS)?.settings,
-            description.next(tag::OUTPUTS)?.settings,
-            description.next(tag::TASKS).map_or(&[][..], |stage| stage.settings),
+            description.next(tag::INPUTS)?.text()?,
+            description.next(tag::OUTPUTS)?.text()?,
+            description.next(tag::TASKS).map_or(Some(&[][..]), |stage| stage.text())?,
         ];
         let (inputs, outputs) = (Names::new(columns[0])?, Names::new(columns[1])?);
         let tasks = match columns[2] {
@@ -52,7 +52,7 @@ impl<'a> Model<'a> {
         let read = Read::open(&mut description, outputs.len())?;
         let stage = description.next(tag::TESTS)?;
         let tests = stage.numbers::<1>(stage.sizes::<1>()?[0], inputs.len() + outputs.len())?.as_flattened();
-        let notes = description.next(tag::NOTES)?.settings;
+        let notes = description.next(tag::NOTES)?.text()?;
         let columns_hash = checksum(&columns);
         let model =
             Self { header, columns_hash, inputs, outputs, tasks, project, expand, mix, read, tests, notes };

@@ -46,11 +46,16 @@ pub mod tag {
 /// A record of the description, together with its numbers.
 #[derive(Clone, Copy)]
 pub(crate) struct Stage<'a> {
-    pub settings: &'a [u8],
+    settings: &'a [u8],
     numbers: &'a [f32],
 }
 
 impl<'a> Stage<'a> {
+    /// The settings as they stand, of a stage that must have no numbers.
+    pub fn text(self) -> Option<&'a [u8]> {
+        self.numbers.is_empty().then_some(self.settings)
+    }
+
     /// The settings, which must be `N` sizes of 1 or more.
     pub fn sizes<const N: usize>(&self) -> Option<[usize; N]> {
         let (mut sizes, mut rest) = ([0; N], self.settings);

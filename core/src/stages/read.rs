@@ -22,7 +22,7 @@ impl<'a> Read<'a> {
     #[cold]
     pub fn open(description: &mut Description<'a>, outputs: usize) -> Option<Self> {
         if let Some(stage) = description.next(tag::CLASS) {
-            return Some(Self::Class(stage.settings));
+            return stage.text().map(Self::Class);
         }
         let Some(stage) = cfg!(feature = "curves").then(|| description.next(tag::CURVE)).flatten() else {
             return Some(Self::Values);

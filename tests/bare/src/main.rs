@@ -8,7 +8,7 @@
 
 use core::hint::black_box;
 
-use cortex_m_semihosting::{debug, syscall};
+use cortex_m_semihosting::{debug, syscall1};
 use kernlet_core::{Error, Model, Query};
 use kernlet_firmware::{board, slot};
 
@@ -40,7 +40,7 @@ fn main() -> ! {
         bytes /= 10;
     }
     // SAFETY: the line ends with a zero.
-    unsafe { syscall!(WRITE0, line.as_ptr()) };
+    unsafe { syscall1!(WRITE0, line.as_ptr()) };
     loop {
         debug::exit(if works { debug::EXIT_SUCCESS } else { debug::EXIT_FAILURE });
     }

@@ -1,6 +1,6 @@
 //! The core alone on each chip: that it cannot panic, and its flash and stack.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use kernlet::device::{Cost, STACK_BYTES, cross_cargo, qemu, slot_image};
@@ -33,7 +33,7 @@ fn build(board: &Board, features: &str, folder: &Folder) -> Result<PathBuf, Stri
 }
 
 /// The bytes that an ELF file's program headers load.
-fn flash_bytes(elf: &PathBuf) -> usize {
+fn flash_bytes(elf: &Path) -> usize {
     let elf = std::fs::read(elf).unwrap();
     let word = |at: usize| u32::from_le_bytes(*elf[at..].first_chunk().unwrap()) as usize;
     (0..word(44) & 0xffff)
@@ -43,7 +43,7 @@ fn flash_bytes(elf: &PathBuf) -> usize {
         .sum()
 }
 
-fn stack_bytes(board: &Board, elf: &PathBuf, model: &ModelFile, folder: &Folder) -> usize {
+fn stack_bytes(board: &Board, elf: &Path, model: &ModelFile, folder: &Folder) -> usize {
     folder.write("slot", slot_image(model.bytes(), 1));
     let loader = format!("loader,file=slot,addr={:#x},force-raw=on", board.slots[0].start);
     let output = qemu(board, elf)
@@ -52,7 +52,7 @@ fn stack_bytes(board: &Board, elf: &PathBuf, model: &ModelFile, folder: &Folder)
         .output()
         .unwrap();
     assert!(output.status.success(), "{output:?}");
-    String::from_utf8_lossy(&output.stderr).trim().parse().unwrap()
+    String::from_utf8_lossy(&output.stderr).lines().last().unwrap().parse().unwrap()
 }
 
 #[test]

@@ -114,8 +114,14 @@ impl Blocks {
     fn assert_matches(&self, data: &Dataset, new: &Dataset, settings: &Settings) {
         let expected = self.predict(settings.filter, &data.outputs().values, LAMBDA * data.len() as f64);
         let found = outputs(&fit(data, settings), new).columns(0, expected.ncols()).into_owned();
-        // The bound on Γ is estimated, which the iterations feel in their fourth digit.
-        let tolerance = if settings.lambda.is_some() { 1e-4 } else { 3e-3 };
+        // The bound on Γ is estimated, which the iterations feel. A field's largest eigenvalues lie close together.
+        let tolerance = if settings.lambda.is_some() {
+            1e-4
+        } else if self.is_field {
+            1e-2
+        } else {
+            3e-3
+        };
         assert!(
             expected.amax() > 0.05 && (&found - &expected).amax() < tolerance * expected.amax(),
             "{settings:?}\n{found}{expected}"

@@ -132,7 +132,12 @@ fn choose_inputs(table: &Table, wanted: &[Wanted<'_>], taken: &[usize]) -> Resul
     }
     let mut inputs = table.select(if wanted.is_empty() { &[Wanted::Pattern("*")] } else { wanted })?;
     inputs.retain(|column| !taken.contains(column));
-    if inputs.is_empty() {
+    if let Some(&column) = inputs.iter().find(|&&column| table.holds_words(column)) {
+        let name = &table.header()[column];
+        return Err(Error::Settings(format!(
+            "column `{name}` holds words, and inputs are numbers: leave it out with `--inputs`, or make it the `--group` or the `--task`"
+        )));
+    } else if inputs.is_empty() {
         return Err(Error::Settings("no column is left to be an input".into()));
     }
     Ok(inputs)

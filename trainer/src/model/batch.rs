@@ -169,3 +169,34 @@ impl WithSimd for Job<'_> {
         Ok(predictions)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Progress, Settings, samples};
+
+    /// The boards' tests reach only the widest vectors of the computer that runs them.
+    #[test]
+    fn narrower_vectors_give_the_same_bits() {
+        let sets = [
+            (samples::mid::volunteers(37, 1).unwrap(), false),
+            (samples::field::samples(37, 2, 0.5, 0.1, 1).unwrap(), true),
+        ];
+        for (data, field) in sets {
+            let settings = Settings { field, width: Some(2.0), assess: false, ..Settings::default() };
+            let (file, queries) =
+                (crate::train(&data, &settings, Progress::SILENT).unwrap().model, Queries::of(&data));
+            let model = file.open();
+            let (widest, job) = (predict(&model, &queries).unwrap(), || Job {
+                model: &model,
+                queries: &queries,
+                rows: 0..37,
+            });
+            assert!(Simd::vectorize(pulp::Scalar::new(), job()).unwrap().same_bits(&widest));
+            #[cfg(target_arch = "x86_64")]
+            if let Some(avx2) = pulp::x86::V3::try_new() {
+                assert!(Simd::vectorize(avx2, job()).unwrap().same_bits(&widest));
+            }
+        }
+    }
+}

@@ -33,17 +33,6 @@ pub enum TableError {
     Unreadable(String),
 }
 
-impl From<csv::Error> for TableError {
-    fn from(error: csv::Error) -> Self {
-        match error.kind() {
-            csv::ErrorKind::Utf8 { pos, .. } => {
-                Self::Encoding { line: pos.as_ref().map_or(1, csv::Position::line) }
-            }
-            _ => Self::Unreadable(error.to_string()),
-        }
-    }
-}
-
 /// Users' text for a message: cut short, and with no control characters for the terminal to obey.
 pub(crate) fn quoted(text: &str) -> String {
     const SHOWN: usize = 40;

@@ -25,7 +25,12 @@ pub(super) fn reader<R: Read>(separator: u8, text: R) -> csv::Reader<R> {
 }
 
 pub(super) fn is_blank(record: &csv::ByteRecord) -> bool {
-    record.iter().all(|cell| cell.trim_ascii().is_empty())
+    width(record) == 0
+}
+
+/// Up to the last cell that is not empty.
+fn width(record: &csv::ByteRecord) -> usize {
+    record.len() - record.iter().rev().take_while(|cell| cell.trim_ascii().is_empty()).count()
 }
 
 /// Takes the first row that has the most of the wanted columns, given the `start` of the file.
@@ -37,12 +42,20 @@ pub(super) fn find(start: &[u8], wanted: &[Wanted<'_>], separator: Option<u8>) -
         separator.as_ref().map_or(SEPARATORS, std::slice::from_ref).iter().flat_map(|&separator| {
             let records =
                 reader(separator, start).into_byte_records().flatten().filter(|record| !is_blank(record));
-            records.take(MOST_TITLE_ROWS).enumerate().map(move |(title_rows, record)| {
+            let records: Vec<_> = records.take(MOST_TITLE_ROWS).collect();
+            let widest = records.iter().map(width).max();
+            records.into_iter().enumerate().map(move |(title_rows, record)| {
                 let cells: Vec<_> = record.iter().map(String::from_utf8_lossy).collect();
                 let names: Vec<_> =
                     cells.iter().map(|cell| cell.trim()).filter(|name| !name.is_empty()).collect();
-                // A glob can match a whole line that the wrong separator has left in one piece.
-                let rank = (Wanted::found(wanted, &names), names.len() > 1, Reverse(title_rows), names.len());
+                // A glob can match a whole line that the wrong separator has left in one piece, or a word of a title.
+                let rank = (
+                    Wanted::found(wanted, &names),
+                    names.len() > 1,
+                    Some(width(&record)) == widest,
+                    Reverse(title_rows),
+                    names.len(),
+                );
                 (rank, Layout { separator, title_rows })
             })
         });

@@ -3,6 +3,7 @@
 mod columns;
 mod error;
 mod layout;
+mod lines;
 mod number;
 
 use std::collections::VecDeque;
@@ -49,7 +50,7 @@ impl Table {
         let file = File::open(path).map_err(Error::file(path))?;
         let bytes = file.metadata().map_or(0, |metadata| metadata.len());
         let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
-        let mut text = ShortLines { text: decoded, length: 0 };
+        let mut text = lines::lines(decoded);
         let mut start = Vec::new();
         text.by_ref().take(limits::LINE_BYTES as u64).read_to_end(&mut start).map_err(Error::file(path))?;
         let fail = |problem| Error::Table { path: path.to_owned(), problem };
@@ -120,9 +121,9 @@ impl Table {
         Ok(true)
     }
 
-    /// The line on which the current row starts.
+    /// The line of the current row.
     pub fn line(&self) -> u64 {
-        self.record.position().map_or(0, csv::Position::line)
+        self.record.position().map_or(0, |after| after.line() - 1)
     }
 
     /// Roughly how much of the file is behind the current row, from 0 to 1.
@@ -158,32 +159,17 @@ impl Table {
 
     fn read(&mut self) -> Result<bool> {
         loop {
-            match self.reader.read_record(&mut self.record) {
-                Ok(true) if layout::is_blank(self.record.as_byte_record()) => {}
-                Ok(more) => return Ok(more),
-                Err(error) => return Err(self.error(error.into())),
+            let more = self.reader.read_record(&mut self.record);
+            // A record's own position lies before the empty lines that were skipped to reach it.
+            let after = self.reader.position().clone();
+            let more = more.map_err(|error| match error.kind() {
+                csv::ErrorKind::Utf8 { .. } => self.error(TableError::Encoding { line: after.line() - 1 }),
+                _ => self.error(TableError::Unreadable(error.to_string())),
+            })?;
+            self.record.set_position(Some(after));
+            if !more || !layout::is_blank(self.record.as_byte_record()) {
+                return Ok(more);
             }
         }
-    }
-}
-
-/// Fails once a line passes the limit, before it has filled the memory.
-struct ShortLines<R> {
-    text: R,
-    length: usize,
-}
-
-impl<R: Read> Read for ShortLines<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.text.read(buffer)?;
-        let since_break = buffer[..count].iter().rev().position(|byte| matches!(byte, b'\n' | b'\r'));
-        self.length = since_break.unwrap_or(self.length + count);
-        if self.length >= limits::LINE_BYTES {
-            return Err(io::Error::other(format!(
-                "a line is longer than the limit of {} bytes",
-                limits::LINE_BYTES
-            )));
-        }
-        Ok(count)
     }
 }

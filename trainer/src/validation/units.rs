@@ -32,6 +32,8 @@ pub(crate) struct Units {
 const FEWEST: usize = 3;
 /// Units are not merged to below this many: a few settings of a switch are not near copies.
 const ENOUGH: usize = 5;
+/// Inputs that round alike to this many standard deviations are one setting.
+const SAME_SETTING: f64 = 1e-3;
 
 impl Units {
     pub fn rows(&self, rows: &[usize]) -> Self {
@@ -46,7 +48,9 @@ impl Units {
             (units.clone(), units, HeldOutBy::Groups)
         } else {
             // Replicates at one setting would tell validation nothing about the places between settings.
-            let units = merged(duplicates, &points.first_copies(None));
+            let settings =
+                Points { x: points.x.map(|x| (x / SAME_SETTING).round()), tasks: points.tasks.clone() };
+            let units = merged(duplicates, &settings.first_copies(None));
             match Neighbours::of(points) {
                 Some(neighbours) => {
                     let tuning = merged(units, &neighbours.repeats);

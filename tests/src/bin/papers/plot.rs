@@ -93,28 +93,26 @@ pub fn arrows(
     Ok(())
 }
 
-/// A box plot of each named method's errors.
+/// For each named method, a box over the middle half of its errors with a line at their median, and a dot for each other error.
 pub fn boxes(panel: &Panel<'_>, title: &str, unit: &str, methods: &[(&str, Vec<f64>)]) -> Result<()> {
     let top = 1.05 * methods.iter().flat_map(|(_, errors)| errors).copied().fold(0.0, f64::max);
-    let mut chart =
-        chart(panel, title).build_cartesian_2d((0..methods.len() - 1).into_segmented(), 0.0..top as f32)?;
-    let name = |segment: &SegmentValue<usize>| match segment {
-        SegmentValue::CenterOf(index) => methods.get(*index).map_or("", |method| method.0).to_owned(),
-        _ => String::new(),
-    };
-    chart
-        .configure_mesh()
-        .disable_x_mesh()
+    let mut chart = chart(panel, title).build_cartesian_2d(-0.5..methods.len() as f64 - 0.5, 0.0..top)?;
+    let name = |place: &f64| methods.get(place.round() as usize).map_or("", |method| method.0).to_owned();
+    let mut mesh = chart.configure_mesh();
+    mesh.disable_x_mesh()
         .light_line_style(TRANSPARENT)
         .label_style((FONT, 14))
+        .x_labels(methods.len())
         .x_label_formatter(&name)
         .y_desc(unit)
         .draw()?;
-    for (index, ((_, errors), colour)) in methods.iter().zip(COLOURS).enumerate() {
-        let (quartiles, place) = (Quartiles::new(errors), SegmentValue::CenterOf(index));
-        chart.draw_series([Boxplot::new_vertical(place.clone(), &quartiles).width(36).style(colour)])?;
-        let beyond = errors.iter().map(|&error| error as f32).filter(|&error| error > quartiles.values()[4]);
-        chart.draw_series(beyond.map(|error| Circle::new((place.clone(), error), 2, colour.filled())))?;
+    for ((place, (_, errors)), colour) in (0..).map(f64::from).zip(methods).zip(COLOURS) {
+        let [_, low, median, high, _] = Quartiles::new(errors).values().map(f64::from);
+        chart.draw_series([low, high].map(|end| {
+            Rectangle::new([(place - 0.2, end), (place + 0.2, median)], colour.stroke_width(2))
+        }))?;
+        let others = errors.iter().filter(|error| !(low..=high).contains(error));
+        chart.draw_series(others.map(|&error| Circle::new((place, error), 2, colour.filled())))?;
     }
     Ok(())
 }
