@@ -24,7 +24,7 @@ pub enum Error {
     #[error("the model is damaged: its description does not match its numbers")]
     Malformed,
     #[error("the model has a stage `{0}` that this build of kernlet does not have")]
-    UnknownStage(heapless::String<24>),
+    UnknownStage(heapless::String<18, u8>),
     #[error(
         "the model's columns (hash {found:#010x}) are not those that this program expects ({expected:#010x})"
     )]

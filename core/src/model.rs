@@ -59,14 +59,13 @@ impl<'a> Model<'a> {
         description.is_finished().then_some(model)
     }
 
-    /// Opens a model only if its [`columns_hash`](Self::columns_hash) is `expected`, so that a
+    /// Refuses the model unless its [`columns_hash`](Self::columns_hash) is `expected`, so that a
     /// program never feeds a retrained model its inputs in the old order.
-    pub fn open_pinned(bytes: &'a [u8], expected: u32) -> Result<Self, Error> {
-        let model = Self::open(bytes)?;
-        if model.columns_hash == expected {
-            Ok(model)
+    pub fn check_columns(&self, expected: u32) -> Result<(), Error> {
+        if self.columns_hash == expected {
+            Ok(())
         } else {
-            Err(Error::Columns { expected, found: model.columns_hash })
+            Err(Error::Columns { expected, found: self.columns_hash })
         }
     }
 

@@ -45,7 +45,7 @@ pub struct Prediction<'a> {
 impl Model<'_> {
     /// The length of the scratch that a prediction needs. It does not depend on the number of centres.
     pub fn scratch_words(&self) -> usize {
-        self.inputs.len() + self.expand.values + self.outputs.len().next_multiple_of(TILE)
+        self.expand.values + self.inputs.len().max(self.outputs.len().next_multiple_of(TILE))
     }
 
     /// Predicts. The values are finite, and have the same bits on every processor.
@@ -98,11 +98,15 @@ impl Model<'_> {
         let task = task.unwrap_or(0) as usize;
         let found = scratch.len() as u32;
         let too_short = || Error::Scratch { needed: self.scratch_words() as u32, found };
-        let (z, rest) = scratch.split_at_mut_checked(inputs).ok_or_else(too_short)?;
-        let (h, rest) = rest.split_at_mut_checked(self.expand.values).ok_or_else(too_short)?;
-        let y = rest.get_mut(..outputs.next_multiple_of(TILE)).ok_or_else(too_short)?;
+        // The outputs take the place of z, once h is known.
+        let (h, rest) = scratch.split_at_mut_checked(self.expand.values).ok_or_else(too_short)?;
+        if rest.len() < outputs.next_multiple_of(TILE) {
+            return Err(too_short());
+        }
+        let z = rest.get_mut(..inputs).ok_or_else(too_short)?;
         let norm = self.project.run(x, z, like.constant(0.0));
         self.expand.run(z, norm, task, h);
+        let y = rest.get_mut(..outputs.next_multiple_of(TILE)).unwrap_or_default();
         let probe = self.mix.run(h, task, y, norm);
         Ok((y.get_mut(..outputs).unwrap_or_default(), probe))
     }

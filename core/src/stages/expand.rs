@@ -87,8 +87,9 @@ impl<'a> Expand<'a> {
         !self.linear.is_empty()
     }
 
-    /// Writes h, given z and ‖z‖².
-    #[inline(always)]
+    /// Writes h, given z and ‖z‖². On a chip it stays out of line, so that its loop has the registers to itself.
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn run<N: Number>(&self, z: &[N], norm: N, task: usize, h: &mut [N]) {
         let zero = norm.constant(0.0);
         let skipped = if self.sets == 1 { 0 } else { task * h.len() };

@@ -9,7 +9,7 @@
 use core::hint::black_box;
 
 use cortex_m_semihosting::{debug, syscall1};
-use kernlet_core::{Error, Model, Query};
+use kernlet_core::{Model, Query};
 use kernlet_firmware::{board, slot};
 
 const BOARD: board::Board = if cfg!(target_abi = "eabihf") { board::STM32F405 } else { board::MICROBIT };
@@ -28,7 +28,7 @@ fn main() -> ! {
         // SAFETY: below the stack pointer is RAM that nothing uses, and no interrupt is enabled.
         unsafe { below(depth).write_volatile(PAINT) };
     }
-    let works = exercise(black_box(file), black_box(WORKING)).is_ok();
+    let works = open(black_box(file), black_box(WORKING));
     let mut depth = PAINTED_WORDS;
     // SAFETY: as above.
     while depth > 0 && unsafe { below(depth).read_volatile() } == PAINT {
@@ -48,29 +48,25 @@ fn main() -> ! {
 
 /// Holds the model's view on its own stack, so that the figure includes it.
 #[inline(never)]
-fn exercise(file: &[u8], working: &mut [f32]) -> Result<(), Error> {
-    if cfg!(feature = "no-core") {
-        return black_box(Ok(()));
-    }
-    let pinned = black_box(None);
-    let opened = match pinned {
-        Some(hash) => Model::open_pinned(file, hash),
-        None => Model::open(file),
-    };
-    let model = black_box(opened.as_ref().map_err(Error::clone)?);
-    model.self_test(working)?;
+fn open(file: &[u8], working: &mut [f32]) -> bool {
+    !cfg!(feature = "no-core")
+        && matches!(&Model::open(file), Ok(model) if model.self_test(working).is_ok() && exercise(model, working).is_some())
+}
+
+#[inline(never)]
+fn exercise(model: &Model<'_>, working: &mut [f32]) -> Option<()> {
+    model.check_columns(black_box(model.columns_hash())).ok()?;
     #[cfg(feature = "everything")]
     {
         model.inputs().chain(model.outputs()).chain(model.tasks()).for_each(|name| _ = black_box(name));
-        black_box((model.task_column(), model.class_column()));
+        black_box(model.task_column().or(model.class_column()));
     }
-    black_box((model.id(), model.columns_hash(), model.flash_bytes(), model.notes()));
-    black_box((model.kernel(), model.centres(), model.rank(), model.scratch_words(), model.positions()));
+    black_box(model.id() as usize + model.flash_bytes() + model.notes().len() + model.scratch_words());
     #[cfg(feature = "may-panic")]
     black_box(working[model.centres()]);
-    let (inputs, scratch) = working.split_at_mut_checked(model.inputs().len()).ok_or(Error::Malformed)?;
-    black_box(model.predict(black_box(Query::new(inputs)), scratch)?);
-    Ok(())
+    let (inputs, scratch) = working.split_at_mut_checked(model.inputs().len())?;
+    black_box(model.predict(black_box(Query::new(inputs).task(model.test_task(0))), scratch).ok()?);
+    Some(())
 }
 
 #[panic_handler]

@@ -107,11 +107,9 @@ fn a_model_retrained_with_its_inputs_in_another_order_is_refused_by_its_hash() {
     let mut reordered = data.inputs().clone();
     reordered.names.swap(0, 1);
     let reordered = Dataset::new(reordered, data.outputs().clone()).unwrap();
-    assert!(Model::open_pinned(fit(&data, &plain_gaussian(Centres::All)).bytes(), pinned).is_ok());
-    assert!(matches!(
-        Model::open_pinned(fit(&reordered, &plain_gaussian(Centres::All)).bytes(), pinned),
-        Err(Error::Columns { .. })
-    ));
+    let [same, other] =
+        [data, reordered].map(|data| fit(&data, &plain_gaussian(Centres::All)).open().check_columns(pinned));
+    assert!(same.is_ok() && matches!(other, Err(Error::Columns { .. })));
 }
 
 #[test]
@@ -120,7 +118,7 @@ fn a_wrong_query_says_what_is_wrong() {
     let refusal =
         |query: Query<'_>, words: usize| file.open().predict(query, &mut vec![0.0; words]).unwrap_err();
     assert_eq!(refusal(Query::new(&[0.0; 2]), 99), Error::InputCount { expected: 3, found: 2 });
-    assert_eq!(refusal(Query::new(&[0.0; 3]), 12), Error::Scratch { needed: 13, found: 12 });
+    assert_eq!(refusal(Query::new(&[0.0; 3]), 9), Error::Scratch { needed: 10, found: 9 });
     assert_eq!(refusal(Query::new(&[0.0; 3]).task(0), 99), Error::Task { tasks: 0 });
     assert_eq!(refusal(Query::new(&[0.0; 3]).at(1.0), 99), Error::NoCurve);
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use kernlet::device::{Cost, STACK_BYTES, cross_cargo, qemu, slot_image};
+use kernlet::device::{self, Cost, cross_cargo, qemu, slot_image};
 use kernlet::{BOARDS, Board, Centres, ModelFile};
 use kernlet_tests::{fit, plain_gaussian, repository, synthetic::waves};
 
@@ -80,7 +80,7 @@ fn the_core_stays_within_its_flash_and_its_ram() {
             "{}: {flash} bytes of flash, {all_flash} with everything; {ram} of RAM; deepest stack {deepest}",
             board.name
         );
-        assert!(flash <= 12 * 1024 && deepest <= STACK_BYTES);
+        assert!(flash <= 12 * 1024 && deepest <= device::stack_bytes(board));
         assert!(ram <= Cost::of(&usual.open(), board).ram_bytes && ram <= 1024);
     }
 }

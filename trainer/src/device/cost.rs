@@ -7,8 +7,10 @@ use serde::Serialize;
 
 use crate::Board;
 
-/// The most stack that the core uses on either board, with the model's view. The tests measure it.
-pub const STACK_BYTES: usize = 512;
+/// The most stack that the core uses on a board, with the model's view. The tests measure it.
+pub fn stack_bytes(board: &Board) -> usize {
+    if board.fpu { 704 } else { 832 }
+}
 
 /// A model's needs.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -94,7 +96,7 @@ impl Cost {
             + outputs * price.output;
         Self {
             flash_bytes: model.flash_bytes(),
-            ram_bytes: 4 * (model.inputs().len() + model.scratch_words()) + STACK_BYTES,
+            ram_bytes: 4 * (model.inputs().len() + model.scratch_words()) + stack_bytes(board),
             cycles: cycles as u64,
         }
     }

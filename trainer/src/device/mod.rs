@@ -10,7 +10,7 @@ use kernlet_core::Model;
 use kernlet_firmware::protocol::Refusal;
 
 pub use client::{Client, Link};
-pub use cost::{Cost, STACK_BYTES};
+pub use cost::{Cost, stack_bytes};
 pub use emulator::{Emulator, QEMU, measure, qemu, slot_image};
 pub use firmware::{cross_cargo, firmware};
 
