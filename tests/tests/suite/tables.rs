@@ -44,9 +44,10 @@ fn every_usual_form_gives_the_same_model_and_predictions() {
 #[test]
 fn a_bad_table_names_its_cause_and_its_place() {
     let folder = Folder::new();
-    let cases: [(&[u8], &[&str]); 12] = [
+    let cases: [(&[u8], &[&str]); 13] = [
         (b"", &["empty"]),
         (b"x,y_a\n", &["no rows"]),
+        (b"x,y_a\n1,2\n2,#DIV/0!\n", &["line 3", "not a number"]),
         (b"x,z\n1,2\n", &["no column `y_*`", "`x`, `z`"]),
         (b"x,x,y_a\n1,2,3\n", &["two columns are named `x`"]),
         (b"x,y_a\n1,2\n3\n", &["line 3 has 1 cells"]),
@@ -61,6 +62,7 @@ fn a_bad_table_names_its_cause_and_its_place() {
     for (table, expected) in cases {
         folder.write("t.csv", table).refuses(TRAIN, &[&["t.csv"], expected].concat());
     }
+    folder.write("t.csv", "x,remark,y_a\n1,fine,2\n").refuses(TRAIN, &["`remark` holds words", "--inputs"]);
     folder.write("t.csv", vec![b'1'; 5 << 20]).refuses(TRAIN, &["longer than the limit"]);
 }
 

@@ -277,3 +277,12 @@ fn progress_is_reported_and_stays_within_the_job() {
         "{shares:?}"
     );
 }
+
+#[test]
+fn a_wide_table_gets_the_kind_of_model_that_fits_or_the_reason_that_none_does() {
+    let (x, small_board) = (normals(40, 3, 1), Settings { board: BOARDS[1], ..unassessed() });
+    let table = |inputs| dataset(&x * normals(3, inputs, 2), &x * normals(3, 150, 3));
+    // The linear model would be the most accurate, and has 45,000 weights.
+    assert!(fit(&table(300), &small_board).open().centres() > 0);
+    assert!(refusal(&table(1100), &small_board).contains("no model of this table fits the microbit"));
+}

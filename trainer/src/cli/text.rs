@@ -97,6 +97,7 @@ pub fn verdict(error: f64, accuracy: Option<f64>) -> String {
     const NO_SKILL: f64 = 0.98;
     match accuracy {
         Some(accuracy) => line("accuracy", format!("{:.1}%", 100.0 * accuracy)),
+        None if error.is_nan() => line("error", "cannot be set beside the mean's, since no output varies"),
         None => line(
             "error",
             format!(

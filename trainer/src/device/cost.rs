@@ -9,7 +9,7 @@ use crate::Board;
 
 /// The most stack that the core uses on a board, with the model's view. The tests measure it.
 pub fn stack_bytes(board: &Board) -> usize {
-    if board.fpu { 704 } else { 832 }
+    if board.fpu { 704 } else { 896 }
 }
 
 /// A model's needs.

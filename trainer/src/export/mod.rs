@@ -1,19 +1,20 @@
 //! From a fit in `f64` and standard units to a model file in `f32` and the user's.
 
 mod arrange;
+mod room;
 mod writer;
 
 use std::f64::consts::LOG2_E;
 
-use kernlet_core::arithmetic::TILE;
 use kernlet_core::format::tag;
 use kernlet_core::{Query, stages::MAX_CURVE_POINTS};
 
 use crate::kernels::{Family, Points};
 use crate::model::Notes;
 use crate::solve::{Fit, Scaling};
-use crate::{Board, Dataset, Matrix, ModelFile, Queries, linalg};
+use crate::{Dataset, Matrix, ModelFile, Queries, linalg};
 use arrange::Arranged;
+pub(crate) use room::room;
 use writer::{Writer, tiles};
 
 const TEST_VECTORS: usize = 2;
@@ -169,27 +170,4 @@ fn output_names(data: &Dataset, helmholtz: bool) -> Vec<String> {
         .iter()
         .flat_map(|ending| data.outputs().names.iter().map(move |name| format!("{name}{ending}")))
         .collect()
-}
-
-/// The most centres with which any model of `data` fits `board`.
-pub(crate) fn capacity(data: &Dataset, helmholtz: bool, board: &Board) -> usize {
-    /// The header, the tags, the sizes and the notes.
-    const DESCRIPTION_BYTES: usize = 1024;
-    let (inputs, outputs) = (data.inputs().names.len(), output_names(data, helmholtz));
-    let tasks = data.tasks().map(|tasks| tasks.names()).unwrap_or_default();
-    let columns = data.class_column().into_iter().chain(data.tasks().map(|tasks| tasks.column()));
-    let names: usize = [&data.inputs().names, &outputs, tasks]
-        .into_iter()
-        .flatten()
-        .map(String::as_str)
-        .chain(columns)
-        .map(|name| name.len() + 2)
-        .sum();
-    let (weights, sets) = (data.outputs().names.len(), tasks.len().max(1));
-    let mix = sets * if helmholtz { 10 * outputs.len().next_multiple_of(TILE) } else { 2 * weights };
-    let fixed = DESCRIPTION_BYTES
-        + names
-        + 4 * ((2 + TEST_VECTORS) * inputs + (1 + TEST_VECTORS) * outputs.len() + mix);
-    let centre_bytes = 4 * (usize::from(inputs >= DOT_INPUTS && !helmholtz) + inputs + weights * sets);
-    kernlet_firmware::slot::capacity(board).saturating_sub(fixed) / centre_bytes / TILE * TILE
 }

@@ -21,65 +21,74 @@ pub(super) trait Rule: Sync {
 pub(super) struct ByIteration<R>(pub R);
 
 impl<R: Rule> ByIteration<R> {
-    /// Shows C and ΓC after each step, while `go_on` says so. Fails if the residual grows, which means that s was too small.
+    /// Stops at step `first` to show C and ΓC to `next`, which names the step to stop at after that, if any.
+    /// Returns the last C. Fails if the residual has grown, which means that s was too small.
     fn run(
         &self,
         system: &System<'_>,
-        mut go_on: impl FnMut(u32, &Matrix, &Matrix) -> bool,
+        first: u32,
+        mut next: impl FnMut(u32, &Matrix, &Matrix) -> Option<u32>,
     ) -> Option<Matrix> {
-        let (bound, start) = (system.bound(), system.targets.norm_squared());
-        let mut coefficients = linalg::zeros(system.targets.nrows(), system.targets.ncols());
-        let (mut change, mut product) = (coefficients.clone(), coefficients.clone());
+        // With no cell missing, the whole run stays along A's directions, of which there may be few.
+        let decomposes = !system.prior.is_identity() && !system.design.problem.has_missing();
+        let targets =
+            if decomposes { system.to_directions(system.targets.clone()) } else { system.targets.clone() };
+        let (known, bound) = (system.known.columns(0, targets.ncols()).into_owned(), system.bound());
+        let in_outputs =
+            |values: &Matrix| if decomposes { system.to_outputs(values.clone()) } else { values.clone() };
+
+        let mut coefficients = linalg::zeros(targets.nrows(), targets.ncols());
+        let (mut change, mut product, mut stop) = (coefficients.clone(), coefficients.clone(), first);
         for step in 1.. {
             let (momentum, gain) = self.0.coefficients(f64::from(step));
-            let known = system.targets.as_slice().iter().zip(product.as_slice()).zip(system.known.as_slice());
+            let (gain, cells) =
+                (gain / bound, targets.as_slice().iter().zip(product.as_slice()).zip(known.as_slice()));
             let moving = coefficients.as_mut_slice().iter_mut().zip(change.as_mut_slice());
-            for (((target, predicted), known), (coefficient, change)) in known.zip(moving) {
-                *change = momentum * *change + gain / bound * (target - predicted) * known;
+            for (((target, predicted), known), (coefficient, change)) in cells.zip(moving) {
+                *change = momentum * *change + gain * (target - predicted) * known;
                 *coefficient += *change;
             }
-            product = system.times(&coefficients);
-            system.free_constant(&mut product);
-            let is_last = !go_on(step, &coefficients, &product);
-            // Growth is exponential, so a look now and then is enough. NaN counts as growth.
-            let has_grown = || {
-                !(..=2.0 * start)
-                    .contains(&(&system.targets - &product).component_mul(&system.known).norm_squared())
+            product = if decomposes {
+                system.times_along_directions(&coefficients)
+            } else {
+                system.times(&coefficients)
             };
-            if (is_last || step.is_multiple_of(16)) && has_grown() {
-                return None;
-            } else if is_last {
-                break;
+            system.free_constant(&mut product);
+            if step < stop {
+                continue;
             }
+            let residual = (&targets - &product).component_mul(&known).norm_squared();
+            if residual.is_nan() || residual > 2.0 * targets.norm_squared() {
+                return None;
+            }
+            let Some(later) = next(step, &in_outputs(&coefficients), &in_outputs(&product)) else { break };
+            stop = later;
         }
-        Some(coefficients)
+        Some(in_outputs(&coefficients))
     }
 }
 
 impl<R: Rule> Method for ByIteration<R> {
     fn path(&self, design: &Design<'_>, prior: &Prior, splits: &Splits, stretch: Stretch) -> Vec<Point> {
         let (system, fixed) = (System::new(design, prior, &splits.folds), stretch.fixed().steps);
-        let (mut path, mut next, last) = (Vec::new(), fixed.unwrap_or(1), fixed.unwrap_or(R::MOST_STEPS));
+        let (mut path, last) = (Vec::new(), fixed.unwrap_or(R::MOST_STEPS));
         // The search stops once ten times less regularisation has brought no real gain.
         let (patience, mut record) = (10f64.powf(R::ORDER.recip()), (f64::INFINITY, 0.0));
-        let finished = self.run(&system, |step, coefficients, product| {
-            if step < next {
-                return true;
-            }
+        let finished = self.run(&system, fixed.unwrap_or(1), |step, coefficients, product| {
             let error = system.score(coefficients, product);
             path.push(Point { strength: Strength { ridge: None, steps: Some(step) }, error });
             if error < 0.999 * record.0 {
                 record = (error, f64::from(step));
             }
-            next = (step + 1 + step / 10).min(last);
-            step < last && f64::from(step) < patience * (record.1 + 3.0)
+            (step < last && f64::from(step) < patience * (record.1 + 3.0))
+                .then_some((step + 1 + step / 10).min(last))
         });
         if finished.is_some() { path } else { Vec::new() }
     }
 
     fn fit(&self, design: &Design<'_>, prior: &Prior, strength: Strength) -> Option<Weights> {
-        let (system, steps) = (System::new(design, prior, &[]), strength.steps?);
-        let coefficients = self.run(&system, |step, _, _| step < steps)?;
+        let system = System::new(design, prior, &[]);
+        let coefficients = self.run(&system, strength.steps?, |_, _, _| None)?;
         let mut fit = system.weights(&coefficients);
         linalg::shift_runs(
             &mut fit.intercepts,

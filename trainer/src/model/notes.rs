@@ -62,7 +62,12 @@ pub struct HeldOut {
 impl HeldOut {
     pub(crate) fn new(evaluation: &Evaluation, by: HeldOutBy) -> Self {
         let accuracy = evaluation.confusion.as_ref().map(|confusion| confusion.accuracy as f32);
-        Self { error: evaluation.error.min(f32::MAX.into()) as f32, accuracy, rows: evaluation.rows, by }
+        Self {
+            error: if evaluation.error.is_nan() { 1.0 } else { evaluation.error.min(f32::MAX.into()) as f32 },
+            accuracy,
+            rows: evaluation.rows,
+            by,
+        }
     }
 }
 

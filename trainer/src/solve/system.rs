@@ -44,10 +44,33 @@ impl<'a> System<'a> {
         if self.prior.is_identity() {
             return self.design.times(coefficients);
         }
-        let (equations, tall) = (coefficients.nrows(), coefficients.nrows() * self.copies());
-        let weighed = self.prior.weigh(self.prior.to_directions(linalg::reshape(coefficients.clone(), tall)));
-        let product = self.design.times(&linalg::reshape(weighed, equations));
-        linalg::reshape(self.prior.to_outputs(linalg::reshape(product, tall)), equations)
+        self.to_outputs(self.times_along_directions(&self.to_directions(coefficients.clone())))
+    }
+
+    /// The same for C U, where it is K aⱼ along each direction.
+    pub fn times_along_directions(&self, directions: &Matrix) -> Matrix {
+        let mut product = self.design.times(directions);
+        for (columns, value) in
+            product.as_mut_slice().chunks_mut(directions.nrows() * self.copies()).zip(&self.prior.values)
+        {
+            columns.iter_mut().for_each(|x| *x *= value);
+        }
+        product
+    }
+
+    /// Turns each fold's columns onto the directions in which the outputs vary.
+    pub fn to_directions(&self, outputs: Matrix) -> Matrix {
+        self.each_fold(outputs, |tall| self.prior.within_rank(self.prior.to_directions(tall)))
+    }
+
+    /// Turns them back.
+    pub fn to_outputs(&self, directions: Matrix) -> Matrix {
+        self.each_fold(directions, |tall| self.prior.to_outputs(tall))
+    }
+
+    fn each_fold(&self, values: Matrix, turn: impl Fn(Matrix) -> Matrix) -> Matrix {
+        let equations = values.nrows();
+        linalg::reshape(turn(linalg::reshape(values, equations * self.copies())), equations)
     }
 
     /// For a field, takes out of ΓC its mean over each fold's known cells, and returns those means.
@@ -55,7 +78,8 @@ impl<'a> System<'a> {
     /// An iteration on what is left fits the constant along with the rest. The samples' mean is not
     /// the field's constant, and a kernel whose integral is zero cannot make up the difference.
     pub fn free_constant(&self, product: &mut Matrix) -> Vec<f64> {
-        let (problem, mut means) = (self.design.problem, vec![0.0; self.intercepts.len()]);
+        let (problem, mut means) =
+            (self.design.problem, vec![0.0; product.len() / self.design.problem.len()]);
         if problem.components() > 1 {
             let runs =
                 product.as_slice().chunks(problem.len()).zip(self.known.as_slice().chunks(problem.len()));

@@ -102,7 +102,13 @@ pub fn train(data: &Dataset, settings: &Settings, progress: Progress<'_>) -> Res
     let whole = Trial::new(data, &plan, &units, one_scale);
     let model = whole.fit_and_export(&recipe, held_out)?;
     if settings.centres == Centres::Auto {
-        crate::device::check_fit(&model.open(), settings.board)?;
+        kernlet_firmware::slot::check_fit(&model.open(), settings.board).map_err(|refusal| {
+            let advice = "use fewer columns or a larger board, or give `--centres` to train it regardless";
+            Error::TooLarge(format!(
+                "no model of this table fits the {}: {refusal}; {advice}",
+                settings.board.name
+            ))
+        })?;
     }
     let path = if settings.path { tuning::path(&whole.problem, &plan, &recipe) } else { Vec::new() };
     Ok(Trained { model, assessment, path })

@@ -39,7 +39,7 @@ impl<'a> Plan<'a> {
         check_data(data)?;
         let field = settings.field || settings.kernel == Some(Family::Helmholtz);
         check_kind(data, settings, field)?;
-        let families = families(settings, field)?;
+        let mut families = families(settings, field)?;
         let tasks = data.tasks().map_or(0, |tasks| tasks.names().len());
         let related = if tasks > 0 { tasks } else { data.outputs().names.len() };
 
@@ -69,8 +69,21 @@ impl<'a> Plan<'a> {
             .iter()
             .map(|t| if span == 0.0 { 0.0 } else { 2.0 * (t - first) / span - 1.0 })
             .collect();
-        let capacity = export::capacity(data, families == [Family::Helmholtz], settings.board);
-        Ok(Self { settings, families, couplings, positions, tasks, scale, capacity, rows: data.len() })
+        let room = export::room(data, families == [Family::Helmholtz], settings.board);
+        let fits = |family: &Family| if *family == Family::Linear { room.linear } else { room.centres > 0 };
+        if settings.centres == Centres::Auto && families.iter().any(fits) {
+            families.retain(fits);
+        }
+        Ok(Self {
+            settings,
+            families,
+            couplings,
+            positions,
+            tasks,
+            scale,
+            capacity: room.centres,
+            rows: data.len(),
+        })
     }
 
     pub fn is_helmholtz(&self) -> bool {

@@ -104,7 +104,19 @@ impl Basis {
             plan.settings.filter.name(),
             problem.len()
         );
-        limits::check_memory(8.0 * numbers, &job, "give fewer `--centres`, or use the default filter")
+        limits::check_memory(8.0 * numbers, &job, "give fewer `--centres`, or use the default filter")?;
+
+        // Refitting holds a few copies of the targets for every fold at once.
+        const COPIES: f64 = 10.0;
+        let (method, folds) = (plan.settings.filter.method, plan.settings.validation.most_folds());
+        let equations = method.tuning_equations(problem).min(problem.targets.nrows());
+        let refits = !method.has_cheap_points() || problem.has_missing();
+        let cells = if refits { equations * folds.min(equations) * problem.outputs() } else { 0 };
+        limits::check_memory(
+            8.0 * COPIES * cells as f64,
+            "validating so many folds at once",
+            "give fewer with `--validation`",
+        )
     }
 }
 

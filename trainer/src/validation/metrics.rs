@@ -35,6 +35,7 @@ pub struct Evaluation {
     /// The number of rows.
     pub rows: usize,
     /// The mean over the outputs of `rmse` / `rmse_of_mean`: 0 is perfect, and 1 is no skill.
+    /// NaN if no output varies over these rows.
     pub error: f64,
     /// Each output's. A classifier's outputs are its scores.
     pub outputs: Vec<OutputError>,
@@ -70,9 +71,11 @@ impl Evaluation {
             let mut values = truth.values.column(output).into_iter().filter(|y| !y.is_nan());
             values.next().is_some_and(|first| values.any(|y| y != first))
         };
-        let error = linalg::mean(
-            (0..outputs.len()).filter(|&j| varies(j)).map(|j| outputs[j].rmse / outputs[j].rmse_of_mean),
-        );
+        let ratios: Vec<_> = (0..outputs.len())
+            .filter(|&j| varies(j))
+            .map(|j| outputs[j].rmse / outputs[j].rmse_of_mean)
+            .collect();
+        let error = ratios.iter().sum::<f64>() / ratios.len() as f64;
         let confusion = predictions.classes().map(|chosen| Confusion::new(truth, chosen));
         Self { rows: truth.values.nrows(), error, outputs, confusion }
     }

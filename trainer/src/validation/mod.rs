@@ -33,13 +33,18 @@ const USUAL_FOLDS: usize = 5;
 const STEADY_ROWS: usize = 300;
 
 impl Validation {
+    /// The number of folds, if there are units enough.
+    pub(crate) fn most_folds(self) -> usize {
+        match self {
+            Self::Auto => USUAL_FOLDS,
+            Self::Folds(count) => count,
+            Self::LeaveOneOut => usize::MAX,
+        }
+    }
+
     /// The rows of each fold, given each row's unit.
     pub(crate) fn folds(self, units: &[usize], seed: u64) -> Vec<Vec<usize>> {
-        match self {
-            Self::Auto => deal(units, USUAL_FOLDS, seed),
-            Self::Folds(count) => deal(units, count, seed),
-            Self::LeaveOneOut => members(units),
-        }
+        if self == Self::LeaveOneOut { members(units) } else { deal(units, self.most_folds(), seed) }
     }
 
     /// The folds on which the reported error is measured.

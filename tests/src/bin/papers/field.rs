@@ -104,7 +104,7 @@ pub fn run() -> Result<()> {
                 &format!("γ = {gamma}, noise {noise}"),
                 range,
                 &curves,
-                noise > 0.0 && gamma == 0.0,
+                noise > 0.0 && gamma == GAMMAS[1],
             )?;
         }
         Ok(())

@@ -119,6 +119,6 @@ pub fn boxes(panel: &Panel<'_>, title: &str, unit: &str, methods: &[(&str, Vec<f
 
 fn chart<'a, 'b>(panel: &'a Panel<'b>, title: &str) -> ChartBuilder<'a, 'static, SVGBackend<'b>> {
     let mut builder = ChartBuilder::on(panel);
-    builder.caption(title, (FONT, 17)).margin(10).x_label_area_size(38).y_label_area_size(62);
+    builder.caption(title, (FONT, 17)).margin(10).x_label_area_size(38).y_label_area_size(74);
     builder
 }
