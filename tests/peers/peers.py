@@ -39,7 +39,9 @@ def grid_search(x: Matrix, y: Matrix) -> Predictor:
 
 
 def himalaya(x: Matrix, y: Matrix) -> Predictor:
-    models = [KernelRidgeCV(RIDGES, kernel="rbf", kernel_params={"gamma": g}, cv=5).fit(x, y) for g in gammas(x)]
+    models = [
+        KernelRidgeCV(RIDGES, kernel="rbf", kernel_params={"gamma": g}, cv=5).fit(x, y) for g in gammas(x)
+    ]
     predict: Predictor = max(models, key=lambda model: float(np.mean(model.cv_scores_))).predict
     return predict
 
@@ -79,7 +81,9 @@ def prediction_time(x: Matrix, y: Matrix, new: Matrix) -> float:
 
 
 def main(tool: str, folder: Path, inputs: int, outputs: int) -> None:
-    train, test = (np.fromfile(folder / name).reshape(-1, inputs + outputs) for name in ("train.f64", "test.f64"))
+    train, test = (
+        np.fromfile(folder / name).reshape(-1, inputs + outputs) for name in ("train.f64", "test.f64")
+    )
     mean, spread = train.mean(axis=0), train.std(axis=0)
     (x, y), (new, truth) = (np.hsplit((rows - mean) / spread, [inputs]) for rows in (train, test))
     x, y, new = (np.ascontiguousarray(part) for part in (x, y, new))

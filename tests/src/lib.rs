@@ -58,7 +58,8 @@ pub fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
     mean(values.into_iter().map(f64::ln)).exp()
 }
 
-/// The test RMS error over the training standard deviation, averaged over the outputs. Missing cells are skipped.
+/// The test RMS error over the training standard deviation, averaged over the outputs. Missing cells
+/// are skipped.
 pub fn test_error(model: &ModelFile, training: &Dataset, test: &Dataset) -> f64 {
     let present = |values: Vec<f64>| mean(values.into_iter().filter(|x| !x.is_nan()));
     let predicted = outputs(model, test);

@@ -145,7 +145,8 @@ impl Cholesky {
     }
 }
 
-/// The eigenvalues of a symmetric matrix from its lower triangle, largest first, and their vectors as columns.
+/// The eigenvalues of a symmetric matrix from its lower triangle, largest first, and their vectors as
+/// columns.
 pub(crate) fn eigen(matrix: &Matrix) -> Option<(Vec<f64>, Matrix)> {
     if !matrix.iter().all(|x| x.is_finite()) {
         return None;

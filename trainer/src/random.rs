@@ -11,7 +11,8 @@ pub fn seeded(seed: u64) -> Random {
     Random::seed_from_u64(seed)
 }
 
-/// Up to `size` of the numbers below `count`, in order. A larger sample with the same seed holds a smaller one.
+/// Up to `size` of the numbers below `count`, in order. A larger sample with the same seed holds a
+/// smaller one.
 pub fn sample(count: usize, size: usize, seed: u64) -> Vec<usize> {
     let mut chosen: Vec<_> = (0..count).collect();
     chosen.shuffle(&mut seeded(seed));

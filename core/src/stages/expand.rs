@@ -87,7 +87,8 @@ impl<'a> Expand<'a> {
         !self.linear.is_empty()
     }
 
-    /// Writes h, given z and ‖z‖². On a chip it stays out of line, so that its loop has the registers to itself.
+    /// Writes h, given z and ‖z‖². On a chip it stays out of line, so that its loop has the registers
+    /// to itself.
     #[cfg_attr(target_os = "none", inline(never))]
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn run<N: Number>(&self, z: &[N], norm: N, task: usize, h: &mut [N]) {

@@ -114,7 +114,8 @@ impl Blocks {
     fn assert_matches(&self, data: &Dataset, new: &Dataset, settings: &Settings) {
         let expected = self.predict(settings.filter, &data.outputs().values, LAMBDA * data.len() as f64);
         let found = outputs(&fit(data, settings), new).columns(0, expected.ncols()).into_owned();
-        // The bound on Γ is estimated, which the iterations feel. A field's largest eigenvalues lie close together.
+        // The bound on Γ is estimated, which the iterations feel. A field's largest eigenvalues lie
+        // close together.
         let tolerance = if settings.lambda.is_some() {
             1e-4
         } else if self.is_field {
@@ -333,7 +334,8 @@ fn a_few_centres_give_nystroms_solution() {
     assert!((outputs(&model, &new) - basis(&new) * weights).amax() < 1e-4);
 }
 
-/// With five groups, every kind of validation leaves out the same sets: by the shortcut, by conjugate gradients or by masks.
+/// With five groups, every kind of validation leaves out the same sets: by the shortcut, by conjugate
+/// gradients or by masks.
 #[test]
 fn every_path_has_the_errors_of_really_refitting() {
     let complete = waves(ROWS, 3, 3, 0.2, 1);

@@ -15,7 +15,8 @@ use crate::{Outcome, bar};
 pub struct Options {
     /// A model file
     model: PathBuf,
-    /// Count the cycles of one prediction on the emulated board, instead of estimating them from the model's shape
+    /// Count the cycles of one prediction on the emulated board, instead of estimating them from the
+    /// model's shape
     #[arg(long)]
     measure: bool,
     #[command(flatten)]

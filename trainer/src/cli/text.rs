@@ -55,7 +55,8 @@ pub fn shown(name: &str) -> String {
     name.replace(char::is_control, " ")
 }
 
-/// Users' text for a CSV cell. A spreadsheet would run text that starts like a formula, unless an apostrophe leads it.
+/// Users' text for a CSV cell. A spreadsheet would run text that starts like a formula, unless an
+/// apostrophe leads it.
 pub fn cell(text: &str) -> Cow<'_, str> {
     let is_formula = text.starts_with(['=', '+', '-', '@']) && text.len() > 1 && text.parse::<f64>().is_err();
     if is_formula { format!("'{text}").into() } else { text.into() }

@@ -23,7 +23,8 @@ pub struct Cost {
     pub cycles: u64,
 }
 
-/// Cycles for each kind of work, fitted to counts on the emulator. All but the first three are for a tile of eight.
+/// Cycles for each kind of work, fitted to counts on the emulator. All but the first three are for a
+/// tile of eight.
 struct Prices {
     call: f64,
     input: f64,

@@ -148,7 +148,8 @@ Trace 0: 0x7f00 [00000000/00000100/00000000/00000000] work
 Trace 0: 0x7f00 [00000000/00000200/00000000/00000000] bench_mark";
         let mut counter = Counter::default();
         let counts: Vec<_> = log.lines().filter_map(|line| counter.read(line)).collect();
-        // Two loads 2 + 1, a product 1, an accumulate 3 + 1 for waiting, four words 5, the branch 1, and 2 to get here.
+        // Two loads 2 + 1, a product 1, an accumulate 3 + 1 for waiting, four words 5, the branch 1,
+        // and 2 to get here.
         assert_eq!(counts, [Count { instructions: 12, cycles: 2 * 16 }]);
     }
 }

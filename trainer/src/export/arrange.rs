@@ -55,7 +55,8 @@ impl Arranged {
 
 type Maps = (Matrix, Vec<Matrix>, Vec<Matrix>);
 
-/// A coupling of low rank keeps its directions, so that a centre has that many weights. Otherwise they are multiplied in.
+/// A coupling of low rank keeps its directions, so that a centre has that many weights. Otherwise they
+/// are multiplied in.
 fn plain(fit: &Fit) -> Maps {
     let (rank, outputs) = (fit.prior.rank(), fit.weights.intercepts.ncols());
     let (weights, centres) = (fit.weights.weights.clone(), fit.centres.len().max(fit.centres.x.ncols()));
@@ -67,8 +68,8 @@ fn plain(fit: &Fit) -> Maps {
     (weights, vec![mix], vec![fit.weights.intercepts.clone()])
 }
 
-/// The core gives three sums for each axis: a = Σ kw, b = Σ k(δ·w)δ and c = Σ k(−q)w. With
-/// r² = 2 ln 2 · δ², the divergence-free part is (p − 1) a + 2 ln 2 (b + c), and the curl-free part a − 2 ln 2 · b.
+/// The core gives three sums for each axis: a = Σ kw, b = Σ k(δ·w)δ and c = Σ k(−q)w. With r² = 2 ln 2
+/// · δ², the divergence-free part is (p − 1) a + 2 ln 2 (b + c), and the curl-free part a − 2 ln 2 · b.
 fn field(fit: &Fit, gamma: f64) -> Maps {
     let axes = fit.centres.x.ncols();
     let divergence_free = [(axes - 1) as f64, 2.0 * LN_2, 2.0 * LN_2].map(|factor| gamma * factor);
@@ -85,7 +86,8 @@ fn field(fit: &Fit, gamma: f64) -> Maps {
     (linalg::reshape(fit.weights.weights.clone(), fit.centres.len()), vec![mix], vec![intercepts])
 }
 
-/// With a coupling of low rank the tasks share their weights and differ in the mix. Otherwise each has its own.
+/// With a coupling of low rank the tasks share their weights and differ in the mix. Otherwise each has
+/// its own.
 fn tasks(fit: &Fit, prior: &Prior, matrix: &Matrix) -> Maps {
     let (own, weights) = (&fit.centres.tasks, &fit.weights.weights);
     let (count, outputs) = (matrix.nrows(), weights.ncols());

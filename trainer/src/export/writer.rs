@@ -38,7 +38,8 @@ impl Writer {
     }
 }
 
-/// For each eight rows of the matrices, which stand side by side, each of their columns. The last eight are padded with zeros.
+/// For each eight rows of the matrices, which stand side by side, each of their columns. The last eight
+/// are padded with zeros.
 pub(super) fn tiles(matrices: &[&Matrix]) -> Vec<f64> {
     let (rows, mut numbers) = (matrices[0].nrows(), Vec::new());
     for first in (0..rows).step_by(TILE) {

@@ -1,4 +1,5 @@
-//! What the filters that are a formula in Γ's eigenvalues share. One eigendecomposition a fold is the whole path.
+//! What the filters that are a formula in Γ's eigenvalues share. One eigendecomposition a fold is the
+//! whole path.
 
 use super::{Method, Point, Strength, Stretch, scan};
 use crate::couplings::Prior;

@@ -145,7 +145,8 @@ pub(crate) trait Method: Sync {
     }
 }
 
-/// Validates μ from well above `scale` downwards, `per_decade` times a decade, until it has clearly passed the best.
+/// Validates μ from well above `scale` downwards, `per_decade` times a decade, until it has clearly
+/// passed the best.
 fn scan(scale: f64, per_decade: u32, mut validate: impl FnMut(f64) -> Point) -> Vec<Point> {
     /// Below 1e-13 of the largest eigenvalue, `f64` holds only rounding.
     const DECADES: u32 = 15;

@@ -57,7 +57,8 @@ fn k_means(points: &Points, count: usize, random: &mut Random) -> Matrix {
     centres.x
 }
 
-/// The k-means++ start: each next row is drawn with a chance in proportion to its squared distance from the rest.
+/// The k-means++ start: each next row is drawn with a chance in proportion to its squared distance from
+/// the rest.
 fn spread_rows(points: &Points, count: usize, random: &mut Random) -> Vec<usize> {
     let mut chosen = vec![random.random_range(0..points.len())];
     let mut distances = vec![f64::INFINITY; points.len()];

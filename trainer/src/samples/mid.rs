@@ -21,7 +21,8 @@ const COIL: f64 = 16.0;
 /// The noise of one sample, in the signal's arbitrary unit.
 const NOISE: f64 = 1.5;
 
-/// A table of volunteers: their measurements (years, centimetres, kilograms) and their signal at each of [`POSITIONS`].
+/// A table of volunteers: their measurements (years, centimetres, kilograms) and their signal at each
+/// of [`POSITIONS`].
 pub fn volunteers(count: usize, seed: u64) -> Result<Dataset> {
     let mut random = random::seeded(seed);
     let (inputs, outputs): (Vec<_>, Vec<_>) = (0..count).map(|_| volunteer(&mut random)).unzip();

@@ -30,7 +30,8 @@ pub(crate) struct Fit {
 }
 
 impl Fit {
-    /// What the exported model approximates. Only tuning and export use it: every reported figure comes from the core.
+    /// What the exported model approximates. Only tuning and export use it: every reported figure comes
+    /// from the core.
     pub fn outputs(&self, points: &Points) -> Matrix {
         self.weights.outputs(&self.prior, &self.kernel.gram(&self.centres, points))
     }

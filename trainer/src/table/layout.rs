@@ -48,7 +48,8 @@ pub(super) fn find(start: &[u8], wanted: &[Wanted<'_>], separator: Option<u8>) -
                 let cells: Vec<_> = record.iter().map(String::from_utf8_lossy).collect();
                 let names: Vec<_> =
                     cells.iter().map(|cell| cell.trim()).filter(|name| !name.is_empty()).collect();
-                // A glob can match a whole line that the wrong separator has left in one piece, or a word of a title.
+                // A glob can match a whole line that the wrong separator has left in one piece, or a
+                // word of a title.
                 let rank = (
                     Wanted::found(wanted, &names),
                     names.len() > 1,

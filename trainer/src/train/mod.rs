@@ -1,4 +1,5 @@
-//! Training from end to end: tune, fit, export, and measure the error on rows that had no part in any of that.
+//! Training from end to end: tune, fit, export, and measure the error on rows that had no part in any
+//! of that.
 
 mod plan;
 mod settings;
@@ -30,7 +31,8 @@ pub struct Trained {
     pub path: Vec<PathPoint>,
 }
 
-/// The errors of models that were tuned, fitted and exported like the final one, each without the rows it is tested on.
+/// The errors of models that were tuned, fitted and exported like the final one, each without the rows
+/// it is tested on.
 #[derive(Clone, Debug)]
 pub struct Assessment {
     /// The rows that were held out.

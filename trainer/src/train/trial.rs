@@ -31,7 +31,8 @@ impl<'a> Trial<'a> {
         Self { data, plan, problem: scaling.problem(data, units.clone(), plan.is_helmholtz()), scaling }
     }
 
-    /// Tuning has allowed for `f32` by an estimate. This measures it, and regularises more if the estimate fell short.
+    /// Tuning has allowed for `f32` by an estimate. This measures it, and regularises more if the
+    /// estimate fell short.
     pub fn fit_and_export(&self, recipe: &Recipe, held_out: Option<HeldOut>) -> Result<ModelFile> {
         const ATTEMPTS: usize = 12;
         let Self { data, plan, scaling, problem } = self;

@@ -89,7 +89,8 @@ pub(super) fn validate(
     })
 }
 
-/// Fits `base` on `design`, and asks the coupling what to make of that. For tasks the answer goes into the kernel.
+/// Fits `base` on `design`, and asks the coupling what to make of that. For tasks the answer goes into
+/// the kernel.
 fn candidates(
     level: &Level<'_>,
     coupling: &dyn Coupling,

@@ -113,7 +113,8 @@ impl<'a> Level<'a> {
         best.map_or(recipe.clone(), |best| Recipe { strength: best.strength, error: best.error, ..recipe })
     }
 
-    /// Validates each kernel over its stretch of the path, side by side where that is the faster way to use the threads.
+    /// Validates each kernel over its stretch of the path, side by side where that is the faster way to
+    /// use the threads.
     pub fn validate(&self, prior: &Prior, candidates: Vec<(Kernel, Stretch)>) -> Vec<Recipe> {
         let one = |(kernel, stretch): &(Kernel, Stretch)| {
             let best = self.with_design(kernel, |design| {

@@ -1,4 +1,5 @@
-//! Keeping rows apart: which may not be split, how they are dealt into folds, and the errors on those held out.
+//! Keeping rows apart: which may not be split, how they are dealt into folds, and the errors on those
+//! held out.
 
 mod metrics;
 mod neighbours;

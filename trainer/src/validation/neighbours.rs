@@ -7,7 +7,8 @@ use crate::{linalg, random};
 
 /// Neighbours are near copies if they are this much closer than two rows taken at random.
 const NEAR: f64 = 0.4;
-/// Rows have drifted apart at this much of that distance. Neighbours that start closer, and soon drift, count too.
+/// Rows have drifted apart at this much of that distance. Neighbours that start closer, and soon drift,
+/// count too.
 const APART: f64 = 0.7;
 /// Most of a block should be out of reach of the next, so it is this many times the drifting apart.
 const BLOCK_LAGS: usize = 8;

@@ -1,4 +1,5 @@
-//! The benchmarks, which `cargo xtask bench` runs. Each prints Markdown tables, and fails if it misses its target.
+//! The benchmarks, which `cargo xtask bench` runs. Each prints Markdown tables, and fails if it misses
+//! its target.
 
 mod accuracy;
 mod c_peers;

@@ -14,7 +14,8 @@ const GAMMAS: [f64; 4] = [0.0, 0.3, 0.6, 1.0];
 const NOISES: [f64; 2] = [0.0, 0.3];
 const SIZES: [usize; 10] = [10, 20, 30, 50, 70, 100, 150, 200, 400, 600];
 const METHODS: [&str; 4] = ["Helmholtz, Tikhonov", "Helmholtz, ν", "scalar Gaussian, ν", "interpolation"];
-/// Noise, samples, and the error of the ν-method at γ = 0.5 with its width fixed at 0.8, computed apart from kernlet.
+/// Noise, samples, and the error of the ν-method at γ = 0.5 with its width fixed at 0.8, computed apart
+/// from kernlet.
 const FIXED_WIDTH: [(f64, usize, f64); 4] =
     [(0.0, 50, 0.055), (0.0, 100, 0.009), (0.3, 100, 0.275), (0.3, 200, 0.222)];
 
@@ -37,7 +38,8 @@ fn learn(samples: &Dataset, kernel: Family, filter: Filter) -> ModelFile {
     fit(samples, &Settings { field: true, kernel: Some(kernel), filter, ..unassessed() })
 }
 
-/// The relative RMS error of each of [`METHODS`], and then of the default's divergence-free part, averaged over draws.
+/// The relative RMS error of each of [`METHODS`], and then of the default's divergence-free part,
+/// averaged over draws.
 fn errors(gamma: f64, noise: f64, size: usize, draws: u64) -> Result<[f64; 5]> {
     let one = |seed| {
         let (samples, rest) = draw(gamma, noise, size, seed)?;

@@ -1,4 +1,5 @@
-//! The MID comparison: four methods with a linear kernel, each by leave-one-out inside leave-one-out on 84 people.
+//! The MID comparison: four methods with a linear kernel, each by leave-one-out inside leave-one-out on
+//! 84 people.
 
 use std::sync::Arc;
 use std::time::Instant;

@@ -93,7 +93,8 @@ pub fn arrows(
     Ok(())
 }
 
-/// For each named method, a box over the middle half of its errors with a line at their median, and a dot for each other error.
+/// For each named method, a box over the middle half of its errors with a line at their median, and a
+/// dot for each other error.
 pub fn boxes(panel: &Panel<'_>, title: &str, unit: &str, methods: &[(&str, Vec<f64>)]) -> Result<()> {
     let top = 1.05 * methods.iter().flat_map(|(_, errors)| errors).copied().fold(0.0, f64::max);
     let mut chart = chart(panel, title).build_cartesian_2d(-0.5..methods.len() as f64 - 0.5, 0.0..top)?;
