@@ -114,17 +114,17 @@ impl<'a> Expand<'a> {
             && let Some(weights) = weights.get(skipped..)
             && let Some(weights) = weights.get(..h.len())
         {
-            let sums = if kernel == Kernel::Gaussian {
-                sweep::coordinates::<Nearness, N>(Tile::all(zero), centres, z)
-            } else {
-                let start = match offsets {
-                    [offsets] => Tile::of(offsets, norm) - Tile::all(norm),
-                    _ => Tile::all(norm.constant(1.0)),
-                };
-                sweep::coordinates::<Product, N>(start, centres, z)
+            let values = match (kernel, offsets) {
+                (Kernel::Polynomial { degree }, _) => {
+                    power(sweep::coordinates::<Product, N>(Tile::all(zero), centres, z), degree)
+                }
+                (_, [offsets]) => exp2(sweep::coordinates::<Product, N>(
+                    Tile::of(offsets, norm) - Tile::all(norm),
+                    centres,
+                    z,
+                )),
+                _ => exp2(sweep::coordinates::<Nearness, N>(Tile::all(zero), centres, z)),
             };
-            let values =
-                if let Kernel::Polynomial { degree } = kernel { power(sums, degree) } else { exp2(sums) };
             sweep::weights(values, weights, h);
         }
     }
@@ -147,8 +147,10 @@ fn add_linear_part<N: Number>(mut rows: &[Row], mut z: &[N], zero: N, h: &mut [N
     }
 }
 
+/// The 1 is added last, so that a small product is not rounded beside it at every coordinate.
 #[inline(always)]
-fn power<N: Number>(base: N, degree: u32) -> N {
+fn power<N: Number>(product: N, degree: u32) -> N {
+    let base = product + product.constant(1.0);
     let mut power = base;
     for _ in 1..degree {
         power = power * base;

@@ -1,5 +1,6 @@
 //! kernlet from the outside: the library, the command line and the emulated boards.
 
+mod awkward;
 mod boards;
 mod command;
 mod command_line;

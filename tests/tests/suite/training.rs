@@ -284,5 +284,6 @@ fn a_wide_table_gets_the_kind_of_model_that_fits_or_the_reason_that_none_does() 
     let table = |inputs| dataset(&x * normals(3, inputs, 2), &x * normals(3, 150, 3));
     // The linear model would be the most accurate, and has 45,000 weights.
     assert!(fit(&table(300), &small_board).open().centres() > 0);
-    assert!(refusal(&table(1100), &small_board).contains("no model of this table fits the microbit"));
+    let message = refusal(&table(1100), &small_board);
+    assert!(message.contains("no model of this table fits the microbit"), "{message}");
 }

@@ -12,7 +12,7 @@ use kernlet_core::{Query, stages::MAX_CURVE_POINTS};
 use crate::kernels::{Family, Points};
 use crate::model::Notes;
 use crate::solve::{Fit, Scaling};
-use crate::{Dataset, Matrix, ModelFile, Queries, linalg};
+use crate::{Dataset, Evaluation, Matrix, ModelFile, Queries, linalg};
 use arrange::Arranged;
 pub(crate) use room::room;
 use writer::{Writer, tiles};
@@ -36,13 +36,22 @@ pub(crate) struct Export<'a> {
     pub notes: &'a Notes,
 }
 
+/// A model, with two RMS figures on a sample of its rows, in standard units.
+pub(crate) struct Exported {
+    pub model: ModelFile,
+    /// How far rounding has moved its outputs from the fit's.
+    pub rounding: f64,
+    /// How far they are from the data.
+    pub misfit: f64,
+}
+
 impl Export<'_> {
-    /// The model, and how far rounding has moved its outputs, on the scale of the validation `error`.
-    /// Nothing if `f32` cannot hold it at all.
-    pub fn model(&self, points: &Points, error: f64) -> Option<(ModelFile, f64)> {
+    /// The model, given the fit's validation `error`. Nothing if `f32` cannot hold it at all.
+    pub fn model(&self, points: &Points, error: f64) -> Option<Exported> {
         let rows: Vec<_> = (0..points.len()).step_by(points.len().div_ceil(PROBES)).collect();
         let exact = linalg::reshape(self.fit.outputs(&points.rows(&rows)), rows.len());
-        let queries = Queries::of(&self.data.rows(&rows));
+        let sample = self.data.rows(&rows);
+        let queries = Queries::of(&sample);
         let arranged = Arranged::new(self.fit, self.scaling);
         let measured = |dot| {
             let model = self.write(&arranged, &queries, dot)?;
@@ -56,11 +65,15 @@ impl Export<'_> {
                 let floor = f64::from(f32::EPSILON) * axis.mean.abs();
                 (linalg::rms(predictions.rows().zip(exact).map(moved)) - floor).max(0.0) * axis.factor()
             }));
-            Some((model, rounding))
+            let errors = Evaluation::new(sample.outputs(), &predictions).outputs;
+            let misfit = linalg::mean(
+                errors.iter().zip(&self.scaling.outputs).map(|(error, axis)| error.rmse * axis.factor()),
+            );
+            Some(Exported { model, rounding, misfit })
         };
         if self.fit.kernel.family == Family::Gaussian
             && points.x.ncols() >= DOT_INPUTS
-            && let Some(dot) = measured(true).filter(|(_, rounding)| *rounding <= HARMLESS * error)
+            && let Some(dot) = measured(true).filter(|dot| dot.rounding <= HARMLESS * error)
         {
             return Some(dot);
         }

@@ -1,7 +1,7 @@
 //! One pass from rows to a model file: standardise, tune, fit, export.
 
 use super::Plan;
-use crate::export::Export;
+use crate::export::{Export, Exported};
 use crate::filters::Strength;
 use crate::model::{HeldOut, Notes};
 use crate::solve::{Design, Fit, Problem, Scaling};
@@ -48,6 +48,7 @@ impl<'a> Trial<'a> {
         };
         let centres = recipe.kernel.basis(plan, problem).place(plan, problem);
         let design = Design::new(problem, &recipe.kernel, centres.as_ref()).ok_or_else(failure)?;
+        let mut best: Option<Exported> = None;
         for _ in 0..if can_stiffen { ATTEMPTS } else { 1 } {
             let exported = filter.method.fit(&design, &recipe.prior, strength).and_then(|weights| {
                 let fit = Fit {
@@ -66,14 +67,15 @@ impl<'a> Trial<'a> {
                 }
                 .model(&problem.points, recipe.error)
             });
-            match exported {
-                Some((model, rounding)) if rounding <= recipe.error + 1e-6 || !can_stiffen => {
-                    return Ok(model);
-                }
-                _ => strength.ridge = strength.ridge.map(|ridge| 4.0 * ridge),
+            match (exported, &best) {
+                (Some(next), Some(last)) if next.misfit > last.misfit => break,
+                (Some(next), _) if next.rounding <= recipe.error => return Ok(next.model),
+                (Some(next), _) => best = Some(next),
+                (None, _) => {}
             }
+            strength.ridge = strength.ridge.map(|ridge| 4.0 * ridge);
         }
-        Err(failure())
+        best.map(|best| best.model).ok_or_else(failure)
     }
 }
 
