@@ -29,49 +29,46 @@ pub(super) fn validate(
     let factors = &RIDGE_FACTORS[..if is_dear { 1 } else { RIDGE_FACTORS.len() }];
     let centres = level.centres(&base.kernel);
 
-    // The held-out residuals of the plain fit, and then of each candidate at each factor.
-    let mut residuals: Vec<Matrix> = Vec::new();
+    // For each fold, the held-out error of the plain fit, and then of each candidate at each factor.
+    let mut by_fold = Vec::new();
     for fold in Validation::Auto.folds(&problem.units.tuning, level.plan.settings.seed) {
-        let (training, held_out) =
-            (problem.rows(&complement(&fold, problem.len())), problem.points.rows(&fold));
+        let (training, held_out) = (problem.rows(&complement(&fold, problem.len())), problem.rows(&fold));
         let design = Design::new(&training, &base.kernel, centres.as_deref())?;
         if level.plan.tasks == 0 {
             design.smoother()?;
         }
-        let gram = base.kernel.gram(design.centres(), &held_out);
-        let outputs = |design: &Design<'_>, prior: &Prior, gram: &Matrix, factor: f64| {
-            Some(
-                Filter::TIKHONOV
-                    .method
-                    .fit(design, prior, Strength::ridge(ridge * factor))?
-                    .outputs(prior, gram),
-            )
-        };
-        let mut predictions = vec![outputs(&design, &base.prior, &gram, 1.0)?];
+        let gram = base.kernel.gram(design.centres(), &held_out.points);
+        let error =
+            |design: &Design<'_>, prior: &Prior, gram: &Matrix, factor: f64| {
+                let fit = Filter::TIKHONOV.method.fit(design, prior, Strength::ridge(ridge * factor))?;
+                Some(held_out.score(
+                    &(&held_out.targets - fit.outputs(prior, gram)),
+                    &design.rounding(fit.weights, prior),
+                ))
+            };
+        let mut errors = vec![error(&design, &base.prior, &gram, 1.0)?];
         for (kernel, prior) in candidates(level, coupling, base, &design)? {
             for &factor in factors {
-                predictions.push(if level.plan.tasks == 0 {
-                    outputs(&design, &prior, &gram, factor)?
+                errors.push(if level.plan.tasks == 0 {
+                    error(&design, &prior, &gram, factor)?
                 } else {
-                    outputs(
-                        &Design::new(&training, &kernel, centres.as_deref())?,
-                        &prior,
-                        &kernel.gram(design.centres(), &held_out),
-                        factor,
-                    )?
+                    let gram = kernel.gram(design.centres(), &held_out.points);
+                    error(&Design::new(&training, &kernel, centres.as_deref())?, &prior, &gram, factor)?
                 });
             }
         }
-        residuals.resize(predictions.len(), problem.targets.clone());
-        for (residuals, predictions) in residuals.iter_mut().zip(predictions) {
-            fold.iter()
-                .zip(predictions.row_iter())
-                .for_each(|(&row, predicted)| residuals.row_mut(row).zip_apply(&predicted, |r, y| *r -= y));
-        }
+        by_fold.push(errors);
     }
-    let errors: Vec<_> =
-        residuals.iter().map(|residuals| problem.score(residuals, &vec![0.0; problem.outputs()])).collect();
-    let (plain, errors) = errors.split_first()?;
+    // Among so many candidates one is always lucky, so each is charged the standard error of its gain.
+    let plain = linalg::mean(by_fold.iter().map(|errors| errors[0]));
+    let cautious = |candidate: usize| {
+        let changes = || by_fold.iter().map(|errors| errors[candidate] - errors[0]);
+        let change = linalg::mean(changes());
+        plain
+            + change
+            + linalg::rms(changes().map(|each| each - change)) / ((by_fold.len().max(2) - 1) as f64).sqrt()
+    };
+    let errors: Vec<_> = (1..by_fold.iter().map(Vec::len).min()?).map(cautious).collect();
     let lowest = errors.iter().copied().fold(f64::INFINITY, f64::min);
     let best = errors.iter().position(|&error| error <= (1.0 + NEGLIGIBLE) * lowest)?;
 
