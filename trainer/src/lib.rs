@@ -28,6 +28,7 @@ mod filters;
 mod kernels;
 pub mod limits;
 mod linalg;
+pub mod mixture;
 mod model;
 mod progress;
 pub mod random;

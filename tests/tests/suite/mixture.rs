@@ -1,0 +1,1 @@
+//! EM against brute force, and on data that breaks mixtures.

@@ -1,0 +1,1 @@
+//! Support vector regression against its optimality conditions.
