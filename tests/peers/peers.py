@@ -1,6 +1,6 @@
 """Times one Python tool on the benchmark's data, and prints its seconds and test error as JSON.
 
-Usage: peers.py TOOL FOLDER INPUTS OUTPUTS
+Usage: peers.py FOLDER TOOL INPUTS OUTPUTS
 
 FOLDER holds train.f64 and test.f64: rows of inputs and then outputs, as raw doubles.
 """
@@ -98,4 +98,4 @@ def main(tool: str, folder: Path, inputs: int, outputs: int) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4]))
+    main(sys.argv[2], Path(sys.argv[1]), int(sys.argv[3]), int(sys.argv[4]))

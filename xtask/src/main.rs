@@ -18,6 +18,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   lint              rustfmt, clippy for the PC and each board, ruff and mypy
   bench device      cycles against CMSIS-DSP and generated C
   bench train       training and prediction against scikit-learn, himalaya and NumPy
+  bench bags [PART] EM and support vector regression against scikit-learn and libsvm
   bench large       100,000 and a million rows
   bench accuracy    errors on the real tables, and what the couplings gain
   papers [mid|field]  the slides' experiments, with their plots";
@@ -41,7 +42,9 @@ fn main() -> Result<()> {
             setup::emulator()?;
             run(release("bench").env("CMSIS_DSP", setup::c_peers()?))
         }
-        ["bench", "train", ..] => run(release("bench").env("PYTHON", setup::python("peers")?.join("python"))),
+        ["bench", "train" | "bags", ..] => {
+            run(release("bench").env("PYTHON", setup::python("peers")?.join("python")))
+        }
         ["bench", "large" | "accuracy", ..] => run(&mut release("bench")),
         ["papers", ..] => run(&mut release("papers")),
         _ => bail!(USAGE),

@@ -13,8 +13,13 @@ const WIDTH: f64 = 1.7;
 const LAMBDA: f64 = 0.004;
 const STEPS: u32 = 10;
 
+/// Those that have a formula.
+fn spectral_filters() -> Vec<Filter> {
+    Filter::ALL.iter().copied().filter(|&filter| filter != Filter::SVR).collect()
+}
+
 /// Rows whose inputs and known outputs are already standardised, so that the formulas need no scaling.
-fn standardised(data: &Dataset) -> Dataset {
+pub fn standardised(data: &Dataset) -> Dataset {
     let standard = |mut values: Matrix| {
         for mut column in values.column_iter_mut() {
             let known: Vec<_> = column.iter().copied().filter(|x| !x.is_nan()).collect();
@@ -27,7 +32,7 @@ fn standardised(data: &Dataset) -> Dataset {
     dataset(standard(data.inputs().values.clone()), standard(data.outputs().values.clone()))
 }
 
-fn scalar_kernel(family: Family, a: &Matrix, b: &Matrix) -> Matrix {
+pub fn scalar_kernel(family: Family, a: &Matrix, b: &Matrix) -> Matrix {
     Matrix::from_fn(a.nrows(), b.nrows(), |i, j| match family {
         Family::Linear => a.row(i).dot(&b.row(j)) / a.ncols() as f64,
         Family::Polynomial => (1.0 + a.row(i).dot(&b.row(j)) / WIDTH.powi(2)).powi(3),
@@ -35,14 +40,14 @@ fn scalar_kernel(family: Family, a: &Matrix, b: &Matrix) -> Matrix {
     })
 }
 
-fn fixed(family: Family, filter: Filter) -> Settings {
+pub fn fixed(family: Family, filter: Filter) -> Settings {
     Settings {
         kernel: Some(family),
         width: (family != Family::Linear).then_some(WIDTH),
         degree: (family == Family::Polynomial).then_some(3),
         filter,
         lambda: (![Filter::LANDWEBER, Filter::NU].contains(&filter)).then_some(LAMBDA),
-        iterations: (![Filter::TIKHONOV, Filter::TSVD].contains(&filter)).then_some(STEPS),
+        iterations: (![Filter::TIKHONOV, Filter::TSVD, Filter::SVR].contains(&filter)).then_some(STEPS),
         ..unassessed()
     }
 }
@@ -149,7 +154,7 @@ fn every_filter_kernel_and_coupling_gives_the_block_solution() {
             for (coupling, matrix) in &couplings {
                 let blocks =
                     Blocks::decomposable(family, matrix, &data.inputs().values, &new.inputs().values);
-                for &filter in Filter::ALL {
+                for filter in spectral_filters() {
                     blocks.assert_matches(
                         &data,
                         &new,
@@ -176,7 +181,7 @@ fn curves_give_the_block_solution_with_the_intercept_in_the_range_of_a() {
     };
     let parabola = Blocks { intercepts: powers.clone(), ..blocks(&(&powers * powers.transpose())) };
     let smooth = blocks(&Matrix::from_fn(5, 5, |i, j| (-0.5 * f64::powi((t[i] - t[j]) / 0.6, 2)).exp()));
-    for &filter in Filter::ALL {
+    for filter in spectral_filters() {
         let along = |coupling| Settings {
             coupling,
             positions: Some(positions.into()),
@@ -224,7 +229,7 @@ fn tasks_give_the_solution_of_the_kernel_over_pairs() {
             intercepts: Matrix::identity(2, 2),
             is_field: false,
         };
-        for &filter in Filter::ALL {
+        for filter in spectral_filters() {
             blocks.assert_matches(
                 &data,
                 &new,
@@ -256,7 +261,7 @@ fn fields_give_the_solution_of_the_matrix_kernel() {
             intercepts: Matrix::identity(axes, axes),
             is_field: true,
         };
-        for &filter in Filter::ALL {
+        for filter in spectral_filters() {
             blocks.assert_matches(
                 &data,
                 &new,
@@ -340,9 +345,9 @@ fn a_few_centres_give_nystroms_solution() {
 fn every_path_has_the_errors_of_really_refitting() {
     let complete = waves(ROWS, 3, 3, 0.2, 1);
     let cases = [
-        (&complete, ROWS, &Filter::ALL[..1]),
-        (&complete, 5, Filter::ALL),
-        (&with_gaps(&complete, 0.2, 1), 5, Filter::ALL),
+        (&complete, ROWS, vec![Filter::TIKHONOV]),
+        (&complete, 5, spectral_filters()),
+        (&with_gaps(&complete, 0.2, 1), 5, spectral_filters()),
     ];
     for (data, groups, filters) in cases {
         let data = standardised(data)

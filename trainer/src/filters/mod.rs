@@ -1,4 +1,4 @@
-//! Spectral filters: ways to invert the kernel matrix only as far as the data can bear.
+//! Filters: ways to invert the kernel matrix only as far as the data can bear.
 //!
 //! Each yields a whole regularisation path, and the fit at any point of it.
 
@@ -7,6 +7,7 @@ mod iterated_tikhonov;
 mod iteration;
 mod landweber;
 mod nu;
+pub mod svr;
 mod tikhonov;
 mod tsvd;
 
@@ -38,10 +39,12 @@ impl Filter {
     /// Tikhonov's filter, applied again to what it left.
     pub const ITERATED_TIKHONOV: Self =
         Self { name: "iterated-tikhonov", method: &BySpectrum(iterated_tikhonov::Iterated) };
+    /// Support vector regression, with ε = 0.1 and C = 1 / nλ. It fits each output by itself.
+    pub const SVR: Self = Self { name: "svr", method: &svr::SupportVectors };
 
     /// Every filter. The first is the default.
     pub const ALL: &[Self] =
-        &[Self::TIKHONOV, Self::LANDWEBER, Self::NU, Self::TSVD, Self::ITERATED_TIKHONOV];
+        &[Self::TIKHONOV, Self::LANDWEBER, Self::NU, Self::TSVD, Self::ITERATED_TIKHONOV, Self::SVR];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {

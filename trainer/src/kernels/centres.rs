@@ -22,7 +22,7 @@ pub(crate) fn choose_centres(points: &Points, count: usize, random: &mut Random)
     rows.shuffle(random);
     rows.truncate(FEWEST_ROWS.max(ROWS_A_CENTRE * count));
     if points.tasks.is_empty() {
-        return Points::new(k_means(&points.rows(&rows), count, random));
+        return Points::new(points.rows(&rows).k_means(count, 1, random));
     }
     rows.sort_by_key(|&row| points.tasks[row]);
     let mut by_task: Vec<_> = rows.chunk_by(|&a, &b| points.tasks[a] == points.tasks[b]).collect();
@@ -34,46 +34,54 @@ pub(crate) fn choose_centres(points: &Points, count: usize, random: &mut Random)
         let share = (left * own.len() / rows_left).max(usize::from(left >= by_task.len() - done));
         rows_left -= own.len();
         if share > 0 {
-            places.extend_from_slice(k_means(&points.rows(own), share, random).transpose().as_slice());
+            places.extend_from_slice(points.rows(own).k_means(share, 1, random).transpose().as_slice());
             tasks.resize(places.len() / points.x.ncols(), points.tasks[own[0]]);
         }
     }
     Points { x: Matrix::from_row_slice(tasks.len(), points.x.ncols(), &places), tasks }
 }
 
-fn k_means(points: &Points, count: usize, random: &mut Random) -> Matrix {
-    let mut centres = points.rows(&spread_rows(points, count, random));
-    for _ in 0..STEPS {
-        let (mut sums, mut members) =
-            (linalg::zeros(centres.len(), points.x.ncols()), vec![0.0; centres.len()]);
-        for (row, centre) in nearest(points, &centres).into_iter().enumerate() {
-            sums.row_mut(centre).zip_apply(&points.x.row(row), |sum, x| *sum += x);
-            members[centre] += 1.0;
+impl Points {
+    /// Up to `count` centres, a row each. Each starts at the best of so many `draws`.
+    pub fn k_means(&self, count: usize, draws: usize, random: &mut Random) -> Matrix {
+        let mut centres = self.rows(&spread_rows(self, count, draws, random));
+        for _ in 0..STEPS {
+            let (mut sums, mut members) =
+                (linalg::zeros(centres.len(), self.x.ncols()), vec![0.0; centres.len()]);
+            for (row, centre) in nearest(self, &centres).into_iter().enumerate() {
+                sums.row_mut(centre).zip_apply(&self.x.row(row), |sum, x| *sum += x);
+                members[centre] += 1.0;
+            }
+            for (centre, &members) in members.iter().enumerate().filter(|(_, members)| **members > 0.0) {
+                centres.x.set_row(centre, &(sums.row(centre) / members));
+            }
         }
-        for (centre, &members) in members.iter().enumerate().filter(|(_, members)| **members > 0.0) {
-            centres.x.set_row(centre, &(sums.row(centre) / members));
-        }
+        centres.x
     }
-    centres.x
 }
 
 /// The k-means++ start: each next row is drawn with a chance in proportion to its squared distance from
-/// the rest.
-fn spread_rows(points: &Points, count: usize, random: &mut Random) -> Vec<usize> {
-    let mut chosen = vec![random.random_range(0..points.len())];
-    let mut distances = vec![f64::INFINITY; points.len()];
-    while let (true, Some(&last)) = (chosen.len() < count, chosen.last()) {
-        distances
-            .iter_mut()
-            .zip(points.squared_distances(&points.place(last)))
-            .for_each(|(old, new)| *old = old.min(new));
-        let mut left = random.random::<f64>() * distances.iter().sum::<f64>();
-        let drawn = distances.iter().position(|&distance| {
-            left -= distance;
-            left < 0.0
-        });
-        let Some(row) = drawn else { break };
-        chosen.push(row);
+/// the rest. Of several `draws`, the one that leaves the least sum of those distances is kept.
+fn spread_rows(points: &Points, count: usize, draws: usize, random: &mut Random) -> Vec<usize> {
+    let with = |row: usize, before: &[f64]| {
+        let mut distances = points.squared_distances(&points.place(row));
+        distances.iter_mut().zip(before).for_each(|(new, old)| *new = old.min(*new));
+        (row, distances.iter().sum::<f64>(), distances)
+    };
+    let (first, mut total, mut distances) = with(random.random_range(0..points.len()), &[]);
+    let mut chosen = vec![first];
+    while chosen.len() < count {
+        let draw = |_| {
+            let mut left = random.random::<f64>() * total;
+            distances.iter().position(|&distance| {
+                left -= distance;
+                left < 0.0
+            })
+        };
+        let drawn = (0..draws).filter_map(draw).map(|row| with(row, &distances));
+        let Some(best) = drawn.min_by(|a, b| a.1.total_cmp(&b.1)) else { break };
+        chosen.push(best.0);
+        (_, total, distances) = best;
     }
     chosen
 }

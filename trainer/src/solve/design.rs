@@ -65,7 +65,7 @@ impl<'a> Design<'a> {
     }
 
     /// K or Φ for the whole problem, kept for the next caller.
-    pub(super) fn basis(&self) -> &Matrix {
+    pub fn basis(&self) -> &Matrix {
         self.basis.get_or_init(|| self.basis_at(&self.problem.points))
     }
 

@@ -10,6 +10,9 @@ pub(crate) struct Weights {
     pub weights: Matrix,
     /// A row for each component, and a column for each output.
     pub intercepts: Matrix,
+    /// False if the solver ran out of work before it reached its tolerance.
+    #[expect(dead_code, reason = "nothing reports it yet")]
+    pub converged: bool,
 }
 
 impl Weights {

@@ -118,7 +118,7 @@ pub(super) fn with_intercept(
     let mean_target =
         Matrix::from_vec(means.ncols(), targets.ncols(), linalg::run_means(targets, design.problem.len()));
     let intercepts = prior.confine(mean_target) - prior.to_outputs(linalg::inner(means, &solution));
-    Weights { weights: design.weights(solution), intercepts }
+    Weights { weights: design.weights(solution), intercepts, converged: true }
 }
 
 /// The mean of each component's columns.

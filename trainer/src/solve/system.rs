@@ -124,6 +124,6 @@ impl<'a> System<'a> {
         let solution =
             if self.design.is_exact() { weighed } else { linalg::product(self.design.basis(), &weighed) };
         let intercepts = self.intercepts.rows(0, self.design.problem.components()).into_owned();
-        Weights { weights: self.design.weights(solution), intercepts }
+        Weights { weights: self.design.weights(solution), intercepts, converged: true }
     }
 }

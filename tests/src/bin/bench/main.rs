@@ -2,9 +2,11 @@
 //! its target.
 
 mod accuracy;
+mod bags;
 mod c_peers;
 mod device;
 mod large;
+mod peer;
 mod train;
 
 use anyhow::{Result, bail};
@@ -15,6 +17,7 @@ fn main() -> Result<()> {
     match arguments.first().map(String::as_str) {
         Some("device") => device::run(&mut targets)?,
         Some("train") => train::run(&arguments[1..], &mut targets)?,
+        Some("bags") => bags::run(&arguments[1..], &mut targets)?,
         Some("large") => large::run(&mut targets)?,
         Some("accuracy") => accuracy::run(&mut targets),
         _ => bail!("run this through `cargo xtask bench`"),

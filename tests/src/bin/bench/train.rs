@@ -1,15 +1,12 @@
 //! The time to a tuned exact Gaussian model, and to its predictions, against the usual Python tools.
 
-use std::process::Command;
-use std::time::Instant;
-
-use anyhow::{Context, Result, ensure};
-use kernlet::{Centres, Dataset, Queries, Settings};
+use anyhow::{Result, ensure};
+use kernlet::{Centres, Dataset, Matrix, Queries, Settings};
 use kernlet_tests::{fit, geometric_mean, plain_gaussian, synthetic::waves, test_error};
 
+use crate::peer::{self, THREADS, best_time};
 use crate::{Targets, heading};
 
-const THREADS: usize = 2;
 const ROWS: [usize; 3] = [500, 2000, 4000];
 const INPUTS: usize = 10;
 const OUTPUTS: usize = 4;
@@ -80,37 +77,14 @@ pub fn run(only: &[String], targets: &mut Targets) -> Result<()> {
     Ok(())
 }
 
-/// Repeats a short job for three seconds, as `peers.py` does.
-fn best_time<T>(job: impl Fn() -> T) -> (f64, T) {
-    let (first, mut best) = (Instant::now(), f64::INFINITY);
-    loop {
-        let (start, result) = (Instant::now(), job());
-        best = best.min(start.elapsed().as_secs_f64());
-        if first.elapsed().as_secs() >= 3 {
-            return (best, result);
-        }
-    }
-}
-
 /// A peer's seconds and test error.
 fn python(tool: &str, training: &Dataset, test: &Dataset) -> Result<(f64, f64)> {
-    let folder = tempfile::tempdir()?;
-    for (name, data) in [("train.f64", training), ("test.f64", test)] {
-        let rows = data.inputs().values.row_iter().zip(data.outputs().values.row_iter());
-        let bytes: Vec<_> =
-            rows.flat_map(|(x, y)| x.into_iter().chain(y)).flat_map(|value| value.to_ne_bytes()).collect();
-        std::fs::write(folder.path().join(name), bytes)?;
-    }
-    let mut python =
-        Command::new(std::env::var_os("PYTHON").context("run this through `cargo xtask bench train`")?);
-    // These two would hold OpenBLAS to an older processor's code.
-    python.env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE");
-    python.envs(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"].map(|name| (name, THREADS.to_string())));
-    python.arg(kernlet_tests::repository("tests/peers/peers.py")).arg(tool).arg(folder.path());
-    let output = python
-        .args([training.inputs(), training.outputs()].map(|columns| columns.names.len().to_string()))
-        .output()?;
-    ensure!(output.status.success(), "{tool} failed:\n{}", String::from_utf8_lossy(&output.stderr));
-    let result: serde_json::Value = serde_json::from_slice(&output.stdout)?;
-    Ok((result["seconds"].as_f64().context("no time")?, result["error"].as_f64().unwrap_or(f64::NAN)))
+    let [inputs, outputs] = [training.inputs(), training.outputs()].map(|columns| columns.names.len());
+    let [training, test] = [training, test].map(|data| {
+        let cells = data.inputs().values.iter().chain(&data.outputs().values);
+        Matrix::from_iterator(data.len(), inputs + outputs, cells.copied())
+    });
+    let arguments = [tool.into(), inputs.to_string(), outputs.to_string()];
+    let (seconds, result) = peer::python("peers.py", &[("train", &training), ("test", &test)], &arguments)?;
+    Ok((seconds, result["error"].as_f64().unwrap_or(f64::NAN)))
 }
