@@ -26,6 +26,20 @@ pub(super) struct Density {
     peak: f32,
 }
 
+/// One input of a diagonal [`Density`].
+pub(super) struct Axis {
+    centre: f32,
+    factor: f32,
+    offset: f32,
+}
+
+impl Axis {
+    #[inline(always)]
+    pub fn whiten<S: Simd>(&self, x: Wide<S>) -> Wide<S> {
+        (x - x.constant(self.centre)).mul_add(x.constant(self.factor), x.constant(self.offset))
+    }
+}
+
 impl Densities {
     pub fn new(mixture: &Mixture) -> Self {
         let covariance = mixture.covariance;
@@ -54,11 +68,11 @@ impl Density {
         Self { covariance, centre, offsets, factors, peak: (share.ln() + volume) as f32 }
     }
 
-    /// One coordinate of z, from that input alone, if W is diagonal.
+    /// What turns each input into its coordinate of z, if W is diagonal.
     #[inline(always)]
-    pub fn whiten_one<S: Simd>(&self, input: usize, x: Wide<S>) -> Wide<S> {
-        (x - x.constant(self.centre[input]))
-            .mul_add(x.constant(self.factors[input]), x.constant(self.offsets[input]))
+    pub fn axes(&self) -> impl Iterator<Item = Axis> {
+        let tables = self.centre.iter().zip(&self.factors).zip(&self.offsets);
+        tables.map(|((&centre, &factor), &offset)| Axis { centre, factor, offset })
     }
 
     /// Gives `take` each coordinate of z with its index, if W is full. `scratch` is as long as `x`.
@@ -95,8 +109,8 @@ impl Density {
         let mut squares = x[0].constant(0.0);
         match self.covariance {
             Covariance::Diagonal => {
-                for (input, &x) in x.iter().enumerate() {
-                    let z = self.whiten_one(input, x);
+                for (&x, axis) in x.iter().zip(self.axes()) {
+                    let z = axis.whiten(x);
                     squares = z.mul_add(z, squares);
                 }
             }

@@ -50,10 +50,10 @@ impl Sums {
     fn add_diagonal<S: Simd>(&mut self, density: &Density, cluster: usize, tile: &mut Tile<S>) {
         let zero = Wide::splat(tile.simd, 0.0);
         self.values[0] += tile.weigh(cluster, 0.0);
-        for input in 0..tile.inputs {
+        for (input, axis) in density.axes().enumerate() {
             let (mut first, mut second) = (zero, zero);
             for (&weight, x) in tile.weights.iter().zip(tile.items.chunks_exact(tile.inputs)) {
-                let z = density.whiten_one(input, x[input]);
+                let z = axis.whiten(x[input]);
                 let weighed = weight * z;
                 (first, second) = (first + weighed, weighed.mul_add(z, second));
             }

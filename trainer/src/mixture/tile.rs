@@ -130,11 +130,12 @@ impl<S: Simd> Tile<S> {
 /// Puts each item in a lane of `x`.
 #[inline(always)]
 fn transpose<S: Simd>(items: &[f32], x: &mut [Wide<S>]) {
-    let inputs = x.len();
-    for (input, x) in x.iter_mut().enumerate() {
-        for (lane, item) in x.lanes().iter_mut().zip(items.chunks_exact(inputs)) {
-            *lane = item[input];
+    for (lane, item) in (0..Wide::<S>::LANES).zip(items.chunks_exact(x.len())) {
+        for (x, &value) in x.iter_mut().zip(item) {
+            x.lanes()[lane] = value;
         }
+    }
+    for x in x {
         for lane in x.lanes() {
             *lane = lane.clamp(-FARTHEST, FARTHEST);
         }

@@ -7,8 +7,9 @@ use pulp::Simd;
 
 pub(super) const VECTORS: usize = 4;
 
-/// The vectors, with the proof that this processor has their instructions.
+/// The vectors, with the proof that this processor has their instructions. None straddles a cache line.
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 pub(super) struct Wide<S: Simd>(pub S, pub [S::f32s; VECTORS]);
 
 /// Evaluates an expression for each vector. A closure would not be compiled for the wider instructions.

@@ -2,6 +2,8 @@
 //!
 //! The first is the steepest, and the second gains the most beside it (Fan, Chen and Lin, 2005).
 
+use pulp::{Arch, Simd, WithSimd};
+
 use super::{Dual, TOLERANCE, TUBE};
 use crate::linalg::Matrix;
 
@@ -12,6 +14,7 @@ struct Pairs<'a> {
     gram: &'a Matrix,
     diagonal: Vec<f64>,
     cost: f64,
+    most_steps: usize,
     weights: Vec<f64>,
     /// y − K β.
     residuals: Vec<f64>,
@@ -33,16 +36,14 @@ pub(super) fn descend(dual: &Dual<'_>, gram: &Matrix, weights: Vec<f64>) -> (Vec
         gram,
         diagonal: (0..size).map(|row| gram[(row, row)]).collect(),
         cost: dual.cost,
+        most_steps: count * count / 20 + 20 * count + 500,
         weights,
         residuals: dual.scattered(dual.rows.iter().map(|&row| residuals[row])),
         rising: vec![f64::NEG_INFINITY; size],
         falling: vec![f64::INFINITY; size],
     };
     dual.rows.iter().for_each(|&row| pairs.set(row, pairs.weights[row]));
-    let converged = pulp::Arch::new().dispatch(
-        #[inline(always)]
-        || pairs.run(count * count / 20 + 20 * count + 500),
-    );
+    let converged = Arch::new().dispatch(&mut pairs);
     // Rounding can leave a weight a hair from 0 or ±C, where it would pass for one on the tube's edge.
     let hair = 1e-12 * pairs.weights.iter().fold(0.0, |largest, weight| weight.abs().max(largest));
     let tidy = |&weight: &f64| match weight.abs() {
@@ -53,11 +54,14 @@ pub(super) fn descend(dual: &Dual<'_>, gram: &Matrix, weights: Vec<f64>) -> (Vec
     (pairs.weights.iter().map(tidy).collect(), converged)
 }
 
-impl<'a> Pairs<'a> {
+impl WithSimd for &mut Pairs<'_> {
+    /// Whether the weights are optimal.
+    type Output = bool;
+
     #[inline(always)]
-    fn run(&mut self, most_steps: usize) -> bool {
+    fn with_simd<S: Simd>(self, _: S) -> bool {
         let mut up = self.shift(0, 0, 0.0);
-        for _ in 0..most_steps {
+        for _ in 0..self.most_steps {
             let gain = self.residuals[up] + self.rising[up];
             let Some(down) = self.partner(up, gain) else { return true };
             let (raised, lowered) = (self.weights[up], self.weights[down]);
@@ -73,7 +77,9 @@ impl<'a> Pairs<'a> {
         }
         false
     }
+}
 
+impl<'a> Pairs<'a> {
     #[inline(always)]
     fn set(&mut self, row: usize, weight: f64) {
         let slope = |is_outward: bool| match is_outward {
