@@ -119,7 +119,8 @@ impl Method for SupportVectors {
     }
 
     fn tuning_equations(&self, problem: &Problem) -> usize {
-        (1500.0 / (problem.outputs() as f64).sqrt()).max(250.0) as usize
+        // A fit costs up to the cube of its rows.
+        (1500.0 / (problem.outputs() as f64).cbrt()) as usize
     }
 
     fn numbers_held(&self, problem: &Problem, size: usize) -> f64 {
