@@ -45,4 +45,23 @@ pub enum Error {
     NoCurve,
     #[error("the position is outside those that the model was trained on")]
     Position,
+    #[error("the model predicts for a bag of items, not for one row")]
+    OnlyBags,
+    #[error("the model predicts for one row, not for a bag of items")]
+    NoBags,
+    #[error("the bag has no items")]
+    EmptyBag,
+    #[error("the bag has as many items as it can hold")]
+    FullBag,
+}
+
+impl Error {
+    /// Why a result from these inputs is not finite.
+    #[cold]
+    pub(crate) fn non_finite(inputs: &[f32]) -> Self {
+        match inputs.iter().position(|input| !input.is_finite()) {
+            Some(index) => Self::NonFiniteInput { index: index as u32 },
+            None => Self::Overflow,
+        }
+    }
 }

@@ -19,13 +19,19 @@
 compile_error!("model files are little-endian and are read in place");
 
 pub mod arithmetic;
+mod bag;
 mod error;
 pub mod format;
 mod model;
 mod predict;
+mod self_test;
+mod shape;
 pub mod stages;
 
+pub use bag::{Bag, MAX_ITEMS, Pooled};
 pub use error::Error;
 pub use format::{Aligned, Names};
 pub use model::Model;
-pub use predict::{Prediction, Query};
+pub use predict::{Prediction, Prepared, Query};
+pub use shape::{PoolShape, Shape};
+pub use stages::Responsibility;

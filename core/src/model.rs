@@ -1,8 +1,8 @@
 //! Opening a model: everything is validated once, and nothing is copied.
 
-use crate::Error;
 use crate::format::{Description, Header, Names, checksum, tag};
-use crate::stages::{Expand, Kernel, Mix, Project, Read};
+use crate::stages::{Expand, Guard, Half, Kernel, Mix, Pool, Project, Read};
+use crate::{Error, Shape};
 
 /// A validated view of a model file.
 #[derive(Clone, Debug)]
@@ -13,13 +13,24 @@ pub struct Model<'a> {
     pub(crate) outputs: Names<'a>,
     /// The task column's name, and then each task's. Empty if there are no tasks.
     tasks: Names<'a>,
-    pub(crate) project: Project<'a>,
-    pub(crate) expand: Expand<'a>,
+    #[cfg(feature = "bags")]
+    pool: Option<Pool<'a>>,
+    pub(crate) normalises: bool,
+    pub(crate) guard: Guard<'a>,
+    pub(crate) body: Body<'a>,
     pub(crate) mix: Mix<'a>,
     pub(crate) read: Read<'a>,
+    pub(crate) margins: &'a [f32],
     /// For each test vector, its inputs and then its outputs.
     pub(crate) tests: &'a [f32],
     notes: &'a [u8],
+}
+
+/// The stages from x to h.
+#[derive(Clone, Debug)]
+pub(crate) enum Body<'a> {
+    Float(Project<'a>, Expand<'a>),
+    Half(Half<'a>),
 }
 
 impl<'a> Model<'a> {
@@ -46,16 +57,52 @@ impl<'a> Model<'a> {
             settings => Names::new(settings).filter(|names| names.len() > 1)?,
         };
         let blocks = tasks.len().saturating_sub(1).max(1);
-        let project = Project::open(&mut description, inputs.len())?;
-        let expand = Expand::open(&mut description, inputs.len(), blocks)?;
-        let mix = Mix::open(&mut description, expand.values, outputs.len(), blocks)?;
+        let pool = match cfg!(feature = "bags").then(|| description.next(tag::BAG)).flatten() {
+            Some(stage) => Some(Pool::open(&mut description, stage.text()?, inputs.len())?),
+            None => None,
+        };
+        let regressors = inputs.len() + pool.as_ref().map_or(0, |pool| pool.rates);
+        let normalises = cfg!(feature = "spectra") && description.next(tag::NORMALISE).is_some();
+        let guard = Guard::open(&mut description, regressors)?;
+        let (values, sets, body) = if let Some(project) = Project::open(&mut description, regressors) {
+            let expand = Expand::open(&mut description, regressors)?;
+            (expand.values, expand.sets, Body::Float(project, expand))
+        } else if cfg!(feature = "half") && guard.checks() > 0 {
+            let half = Half::open(&mut description, regressors)?;
+            (half.values, half.sets, Body::Half(half))
+        } else {
+            return None;
+        };
+        if values == 0 || (sets != 1 && sets != blocks) {
+            return None;
+        }
+        let mix = Mix::open(&mut description, values, outputs.len(), blocks)?;
         let read = Read::open(&mut description, outputs.len())?;
+        let mut margins = &[][..];
+        if let Some(stage) = description.next(tag::MARGINS) {
+            margins = stage.numbers::<1>(stage.sizes::<1>()?[0].min(outputs.len()), 1)?.as_flattened();
+        }
         let stage = description.next(tag::TESTS)?;
         let tests = stage.numbers::<1>(stage.sizes::<1>()?[0], inputs.len() + outputs.len())?.as_flattened();
         let notes = description.next(tag::NOTES)?.text()?;
         let columns_hash = checksum(&columns);
-        let model =
-            Self { header, columns_hash, inputs, outputs, tasks, project, expand, mix, read, tests, notes };
+        let model = Self {
+            header,
+            columns_hash,
+            inputs,
+            outputs,
+            tasks,
+            #[cfg(feature = "bags")]
+            pool,
+            normalises,
+            guard,
+            body,
+            mix,
+            read,
+            margins,
+            tests,
+            notes,
+        };
         description.is_finished().then_some(model)
     }
 
@@ -121,29 +168,64 @@ impl<'a> Model<'a> {
         Some(positions)
     }
 
-    /// Whether h has a linear part.
-    pub fn has_linear_part(&self) -> bool {
-        self.expand.has_linear_part()
+    /// For a model of bags, the name of the column that said which bag an item belongs to.
+    pub fn bag_column(&self) -> Option<&'a str> {
+        self.pool().map(|pool| str::from_utf8(pool.column).unwrap_or_default())
     }
 
-    /// Whether each output is its own value of h, scaled, rather than a mixture of all.
-    pub fn mixes_by_scale(&self) -> bool {
-        matches!(self.mix, Mix::Scale(_))
+    /// How far each output's interval reaches on both sides. See [`Prediction::margins`](crate::Prediction::margins).
+    pub fn margins(&self) -> &'a [f32] {
+        self.margins
     }
 
-    /// The kernel of the sum over centres. A linear model has none.
-    pub fn kernel(&self) -> Option<Kernel> {
-        self.expand.kernel
+    /// The sizes of its stages.
+    #[inline(always)]
+    pub fn shape(&self) -> Shape {
+        let (axes, linear, kernel, centres, values, sets) = match &self.body {
+            Body::Float(_, expand) => (
+                expand.axes,
+                expand.has_linear_part(),
+                expand.kernel,
+                expand.centres,
+                expand.values,
+                expand.sets,
+            ),
+            Body::Half(half) => {
+                let kernel = (half.centres > 0).then_some(Kernel::GaussianDot);
+                (half.axes.into(), !half.linear.is_empty(), kernel, half.centres, half.values, half.sets)
+            }
+        };
+        Shape {
+            pool: self.pool().map(|pool| pool.shape),
+            normalises: self.normalises,
+            inputs: self.regressors(),
+            checks: self.guard.checks(),
+            half: matches!(self.body, Body::Half(_)),
+            axes: (axes > 0).then_some(axes),
+            linear,
+            kernel,
+            centres,
+            values,
+            sets,
+            mixes_by_scale: matches!(self.mix, Mix::Scale(_)),
+            outputs: self.outputs.len(),
+            classifies: matches!(self.read, Read::Class(_)),
+            curve_points: if let Read::Curve { points, .. } = self.read { points } else { 0 },
+        }
     }
 
-    /// The number of centres.
-    pub fn centres(&self) -> usize {
-        self.expand.centres
+    #[inline(always)]
+    pub(crate) fn pool(&self) -> Option<&Pool<'a>> {
+        #[cfg(feature = "bags")]
+        return self.pool.as_ref();
+        #[cfg(not(feature = "bags"))]
+        None
     }
 
-    /// The length of h: the rank of the coupling.
-    pub fn rank(&self) -> usize {
-        self.expand.values
+    /// The length of x.
+    #[inline(always)]
+    pub(crate) fn regressors(&self) -> usize {
+        self.inputs.len() + self.pool().map_or(0, |pool| pool.rates)
     }
 
     /// What the trainer recorded of how it made the model, as JSON. Prediction does not use it.

@@ -1,6 +1,8 @@
 //! Prediction: the stages in a row, between a check of the query and a check of the result.
 
 use crate::arithmetic::{Number, TILE};
+use crate::model::Body;
+use crate::stages::{Half, normalise};
 use crate::{Error, Model};
 
 /// What a model is asked.
@@ -38,49 +40,86 @@ impl<'a> Query<'a> {
 pub struct Prediction<'a> {
     /// In the user's units, and in the order of [`Model::outputs`]. One value if a position was asked for.
     pub values: &'a [f32],
+    /// Each value's interval reaches this far on both sides. Classes and a field's parts have none.
+    pub margins: &'a [f32],
     /// For a classifier, an index into [`Model::outputs`].
     pub class: Option<u32>,
+    /// The inputs are unlike the training data, so neither the values nor their intervals can be trusted.
+    pub unfamiliar: bool,
 }
 
-impl Model<'_> {
+impl Prediction<'_> {
+    /// The low and the high end of an output's interval, if it has one.
+    pub fn interval(&self, output: usize) -> Option<[f32; 2]> {
+        let (value, margin) = (self.values.get(output)?, self.margins.get(output)?);
+        Some([value - margin, value + margin])
+    }
+}
+
+/// A row that is ready for [`Model::run`].
+#[derive(Debug)]
+pub struct Prepared<'a, 's> {
+    /// Normalised, if the model asks for that.
+    pub inputs: &'a [f32],
+    /// See [`Prediction::unfamiliar`].
+    pub unfamiliar: bool,
+    scratch: &'s mut [f32],
+}
+
+impl<'a> Model<'a> {
     /// The length of the scratch that a prediction needs. It does not depend on the number of centres.
+    #[inline(never)]
     pub fn scratch_words(&self) -> usize {
-        self.expand.values + self.inputs.len().max(self.outputs.len().next_multiple_of(TILE))
+        self.shape().scratch_words()
     }
 
     /// Predicts. The values are finite, and have the same bits on every processor.
-    #[inline(never)]
-    pub fn predict<'s>(&self, query: Query<'_>, scratch: &'s mut [f32]) -> Result<Prediction<'s>, Error> {
-        let (outputs, probe) = self.run(query.inputs, query.task, scratch)?;
-        self.finish(query, outputs, probe)
+    #[inline(always)]
+    pub fn predict<'s>(&self, query: Query<'_>, scratch: &'s mut [f32]) -> Result<Prediction<'s>, Error>
+    where
+        'a: 's,
+    {
+        if self.pool().is_some() { Err(Error::OnlyBags) } else { self.regress(query, scratch) }
     }
 
-    /// The second half of [`predict`](Self::predict), for one lane of what [`run`](Self::run) gave.
-    pub fn finish<'s>(
+    /// Every stage after the pool.
+    #[inline(never)]
+    pub(crate) fn regress<'s>(
         &self,
         query: Query<'_>,
-        outputs: &'s mut [f32],
-        probe: f32,
-    ) -> Result<Prediction<'s>, Error> {
-        if !probe.is_finite() {
-            return Err(match query.inputs.iter().position(|input| !input.is_finite()) {
-                Some(index) => Error::NonFiniteInput { index: index as u32 },
-                None => Error::Overflow,
-            });
-        }
-        let Some(position) = query.position else {
-            return Ok(Prediction { values: outputs, class: self.read.class(outputs) });
+        scratch: &'s mut [f32],
+    ) -> Result<Prediction<'s>, Error>
+    where
+        'a: 's,
+    {
+        let (outputs, probe, unfamiliar) = match &self.body {
+            Body::Half(half) if cfg!(feature = "half") => self.run_half(half, query, scratch)?,
+            _ => {
+                let Prepared { inputs, unfamiliar, scratch } = self.prepare(query.inputs, scratch)?;
+                let (outputs, probe) = self.run(inputs, query.task, scratch)?;
+                (outputs, probe, unfamiliar)
+            }
         };
-        let value = self.read.curve(outputs, position)?;
-        let (true, Some(place)) = (value.is_finite(), outputs.first_mut()) else {
-            return Err(Error::Overflow);
-        };
-        *place = value;
-        Ok(Prediction { values: core::slice::from_ref(place), class: None })
+        self.finish(query, outputs, probe, unfamiliar)
     }
 
-    /// The first half of [`predict`](Self::predict), for a query in each lane of a vector: the
-    /// outputs, and a probe that is finite only if they and the inputs all are.
+    /// The first of the three parts of [`predict`](Self::predict) for a 32-bit model. They are apart
+    /// so that the second can run on many rows at once.
+    #[inline(always)]
+    pub fn prepare<'i, 's: 'i>(
+        &self,
+        inputs: &'i [f32],
+        scratch: &'s mut [f32],
+    ) -> Result<Prepared<'i, 's>, Error> {
+        let found = scratch.len();
+        let (inputs, scratch) = self.normalised(inputs, scratch)?;
+        let pairs = scratch.get_mut(..inputs.len().div_ceil(2)).ok_or_else(|| self.too_short(found))?;
+        let unfamiliar = self.guard.run::<false>(inputs, bytemuck::must_cast_slice_mut(pairs)).unfamiliar;
+        Ok(Prepared { inputs, unfamiliar, scratch })
+    }
+
+    /// The second part, for a prepared row in each lane of a vector: the outputs, and a probe that is
+    /// finite only if they and the inputs all are.
     #[inline(always)]
     pub fn run<'s, N: Number>(
         &self,
@@ -88,52 +127,109 @@ impl Model<'_> {
         task: Option<u32>,
         scratch: &'s mut [N],
     ) -> Result<(&'s mut [N], N), Error> {
-        let (inputs, outputs, tasks) = (self.inputs.len(), self.outputs.len(), self.task_count() as u32);
-        let (true, Some(like)) = (x.len() == inputs, x.first()) else {
-            return Err(Error::InputCount { expected: inputs as u32, found: x.len() as u32 });
+        let (Body::Float(project, expand), Some(like)) = (&self.body, x.first()) else {
+            return Err(Error::Malformed);
         };
+        let (task, found) = (self.task_index(task)?, scratch.len());
+        // The outputs take the place of u and z, once h is known.
+        let (h, rest) = scratch.split_at_mut_checked(expand.values).ok_or_else(|| self.too_short(found))?;
+        let (u, z) = rest.split_at_mut_checked(x.len()).ok_or_else(|| self.too_short(found))?;
+        let norm = project.run(x, u, like.constant(0.0));
+        expand.run(u, z, norm, task, h).ok_or_else(|| self.too_short(found))?;
+        self.mixed(h, task, rest, norm).ok_or_else(|| self.too_short(found))
+    }
+
+    /// The third part, for one lane of what [`run`](Self::run) gave.
+    #[inline(always)]
+    pub fn finish<'s>(
+        &self,
+        query: Query<'_>,
+        outputs: &'s mut [f32],
+        probe: f32,
+        unfamiliar: bool,
+    ) -> Result<Prediction<'s>, Error>
+    where
+        'a: 's,
+    {
+        if !probe.is_finite() {
+            return Err(Error::non_finite(query.inputs));
+        }
+        let Some(position) = query.position else {
+            let class = self.read.class(outputs);
+            return Ok(Prediction { values: outputs, margins: self.margins, class, unfamiliar });
+        };
+        let [found, reach] = self.read.curve(outputs, self.margins, position)?;
+        let (true, [value, margin, ..]) = ((found + reach).is_finite(), outputs) else {
+            return Err(Error::Overflow);
+        };
+        (*value, *margin) = (found, reach.abs());
+        let margins = if self.margins.is_empty() { &[] } else { core::slice::from_ref(margin) };
+        Ok(Prediction { values: core::slice::from_ref(value), margins, class: None, unfamiliar })
+    }
+
+    /// The first two parts, for a 16-bit model.
+    #[inline(never)]
+    fn run_half<'s>(
+        &self,
+        half: &Half<'_>,
+        query: Query<'_>,
+        scratch: &'s mut [f32],
+    ) -> Result<(&'s mut [f32], f32, bool), Error> {
+        let (task, found) = (self.task_index(query.task)?, scratch.len());
+        let (inputs, scratch) = self.normalised(query.inputs, scratch)?;
+        let (h, rest) = scratch.split_at_mut_checked(half.values).ok_or_else(|| self.too_short(found))?;
+        let words = bytemuck::must_cast_slice_mut(rest).split_at_mut_checked(inputs.len().div_ceil(2));
+        let (pairs, z) = words.ok_or_else(|| self.too_short(found))?;
+        let verdict = self.guard.run::<true>(inputs, pairs);
+        half.run(pairs, z, task, bytemuck::must_cast_slice_mut(h)).ok_or_else(|| self.too_short(found))?;
+        h.iter_mut().for_each(|value| *value = value.to_bits().cast_signed() as f32);
+        let probe = if verdict.finite { 0.0 } else { f32::INFINITY };
+        let (outputs, probe) = self.mixed(h, task, rest, probe).ok_or_else(|| self.too_short(found))?;
+        Ok((outputs, probe, verdict.unfamiliar))
+    }
+
+    /// The inputs that the guard and the projection see, and the scratch that is left.
+    #[inline(always)]
+    fn normalised<'i, 's: 'i>(
+        &self,
+        inputs: &'i [f32],
+        scratch: &'s mut [f32],
+    ) -> Result<(&'i [f32], &'s mut [f32]), Error> {
+        if inputs.len() != self.regressors() {
+            return Err(Error::InputCount { expected: self.regressors() as u32, found: inputs.len() as u32 });
+        } else if !(cfg!(feature = "spectra") && self.normalises) {
+            return Ok((inputs, scratch));
+        }
+        let found = scratch.len();
+        let (row, rest) = scratch.split_at_mut_checked(inputs.len()).ok_or_else(|| self.too_short(found))?;
+        normalise(inputs, row);
+        Ok((row, rest))
+    }
+
+    #[inline(always)]
+    fn mixed<'s, N: Number>(
+        &self,
+        h: &[N],
+        task: usize,
+        room: &'s mut [N],
+        probe: N,
+    ) -> Option<(&'s mut [N], N)> {
+        let y = room.get_mut(..self.outputs.len().next_multiple_of(TILE))?;
+        let probe = self.mix.run(h, task, y, probe);
+        Some((y.get_mut(..self.outputs.len())?, probe))
+    }
+
+    #[inline(always)]
+    fn task_index(&self, task: Option<u32>) -> Result<usize, Error> {
+        let tasks = self.task_count() as u32;
         if task.map_or(tasks > 0, |task| task >= tasks) {
             return Err(Error::Task { tasks });
         }
-        let task = task.unwrap_or(0) as usize;
-        let found = scratch.len() as u32;
-        let too_short = || Error::Scratch { needed: self.scratch_words() as u32, found };
-        // The outputs take the place of z, once h is known.
-        let (h, rest) = scratch.split_at_mut_checked(self.expand.values).ok_or_else(too_short)?;
-        if rest.len() < outputs.next_multiple_of(TILE) {
-            return Err(too_short());
-        }
-        let z = rest.get_mut(..inputs).ok_or_else(too_short)?;
-        let norm = self.project.run(x, z, like.constant(0.0));
-        self.expand.run(z, norm, task, h);
-        let y = rest.get_mut(..outputs.next_multiple_of(TILE)).unwrap_or_default();
-        let probe = self.mix.run(h, task, y, norm);
-        Ok((y.get_mut(..outputs).unwrap_or_default(), probe))
+        Ok(task.unwrap_or(0) as usize)
     }
 
-    /// The inputs of the first test vector: a row that the model was trained on.
-    pub fn test_inputs(&self) -> &[f32] {
-        self.tests.get(..self.inputs.len()).unwrap_or_default()
-    }
-
-    /// The task that a test vector is for.
-    pub fn test_task(&self, vector: u32) -> Option<u32> {
-        Some(vector.min((self.task_count() as u32).checked_sub(1)?))
-    }
-
-    /// Checks that this processor reproduces the model's test vectors, bit for bit.
     #[cold]
-    pub fn self_test(&self, scratch: &mut [f32]) -> Result<(), Error> {
-        let (mut rest, mut vector) = (self.tests, 0);
-        while let (Some(inputs), Some(outputs)) =
-            (rest.split_off(..self.inputs.len()), rest.split_off(..self.outputs.len()))
-        {
-            let values = self.predict(Query::new(inputs).task(self.test_task(vector)), scratch)?.values;
-            if values.iter().zip(outputs).any(|(found, expected)| found.to_bits() != expected.to_bits()) {
-                return Err(Error::SelfTest { vector });
-            }
-            vector += 1;
-        }
-        Ok(())
+    pub(crate) fn too_short(&self, found: usize) -> Error {
+        Error::Scratch { needed: self.scratch_words() as u32, found: found as u32 }
     }
 }

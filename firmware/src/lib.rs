@@ -9,6 +9,7 @@ pub mod board;
 pub mod chip;
 pub mod frame;
 mod instrument;
+mod predictor;
 pub mod protocol;
 pub mod slot;
 

@@ -2,6 +2,7 @@
 //!
 //! Postcard sends a variant's position, so a new one goes at the end.
 
+use kernlet_core::Responsibility;
 use serde::{Deserialize, Serialize};
 
 /// The version of these messages.
@@ -34,6 +35,27 @@ pub enum Request<'a> {
         /// Little-endian `f32`s.
         inputs: &'a [u8],
     },
+    /// Starts an empty bag, and asks for [`Response::Begun`].
+    Begin {
+        /// As for `Predict`.
+        model: u32,
+    },
+    /// Adds an item to the bag, and asks for [`Response::Pushed`].
+    Push {
+        /// The number of items before it. The board pools an item once, however often it is sent.
+        index: u32,
+        /// Little-endian `f32`s.
+        inputs: &'a [u8],
+    },
+    /// Asks for the bag's [`Response::Prediction`]. The bag stays open.
+    Finish {
+        /// The number of items that it must have.
+        items: u32,
+        /// As for `Predict`.
+        task: Option<u32>,
+        /// As for `Predict`.
+        position: Option<f32>,
+    },
 }
 
 /// From the board.
@@ -50,11 +72,21 @@ pub enum Response<'a> {
     Prediction {
         /// Little-endian `f32`s.
         values: &'a [u8],
+        /// See [`Prediction::margins`](kernlet_core::Prediction::margins). Little-endian `f32`s.
+        margins: &'a [u8],
         /// A classifier's choice.
         class: Option<u32>,
+        /// See [`Prediction::unfamiliar`](kernlet_core::Prediction::unfamiliar).
+        unfamiliar: bool,
+        /// For a bag, the effective count of relevant items.
+        count: Option<f32>,
     },
     /// The request cannot be served.
     Refused(Refusal),
+    /// The bag is empty.
+    Begun,
+    /// The item is in the bag.
+    Pushed(Responsibility),
 }
 
 /// Why a board gave no answer.
@@ -71,8 +103,12 @@ pub enum Refusal {
     Flash { needed: u32, available: u32 },
     #[error("the model needs {needed} bytes of working RAM, and the firmware has {available}")]
     Ram { needed: u32, available: u32 },
-    #[error("the model has {needed} inputs or outputs, and a message carries {available}")]
+    #[error("the model has {needed} inputs, or outputs and margins, and a message carries {available}")]
     Message { needed: u32, available: u32 },
     #[error(transparent)]
     Model(#[from] kernlet_core::Error),
+    #[error("no bag has been begun: the board may have been reset")]
+    NoBag,
+    #[error("the board's bag has {items} items, which is not what the request expects")]
+    OutOfStep { items: u32 },
 }

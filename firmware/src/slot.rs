@@ -25,7 +25,7 @@ pub const fn capacity(board: &Board) -> usize {
 pub fn check_fit(model: &Model<'_>, board: &Board) -> Result<(), Refusal> {
     let exceeds =
         |needed: usize, available: usize| (needed > available).then_some((needed as u32, available as u32));
-    let (inputs, outputs) = (model.inputs().len(), model.outputs().len());
+    let (inputs, outputs) = (model.inputs().len(), model.outputs().len() + model.margins().len());
     if let Some((needed, available)) = exceeds(model.flash_bytes(), capacity(board)) {
         Err(Refusal::Flash { needed, available })
     } else if let Some((needed, available)) =

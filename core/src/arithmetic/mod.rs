@@ -3,7 +3,9 @@
 //! Every function here is inlined by force: on a PC it must land inside a caller that has vector
 //! instructions enabled, and on a Cortex-M4 its values must stay in registers.
 
+pub(crate) mod dual;
 mod exp2;
+pub mod fixed;
 mod number;
 pub(crate) mod sweep;
 mod tile;

@@ -1,6 +1,7 @@
-//! The two hot loops: down a tile's coordinates, and down its weights.
+//! The hot loops: down a tile's coordinates, down its weights, and through a matrix.
 
-use super::{Number, Row, Tile};
+use super::{Number, Row, TILE, Tile};
+use crate::stages::take;
 
 /// How one coordinate of a tile's centres and one of the point add to eight running sums.
 pub(crate) trait Term {
@@ -73,5 +74,16 @@ pub(crate) fn weights<N: Number>(values: Tile<N>, rows: &[Row], totals: &mut [N]
 pub(crate) fn few_weights<N: Number>(values: Tile<N>, rows: &[Row], totals: &mut [N]) {
     for (row, total) in rows.iter().zip(totals) {
         *total = (Tile::of(row, *total) * values).added_to(*total);
+    }
+}
+
+/// y = offsets + x M, where each eight of y have a row of offsets and then a row for each of x.
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline(always))]
+pub(crate) fn affine<N: Number>(mut rows: &[Row], x: &[N], y: &mut [[N; TILE]]) {
+    for y in y {
+        if let Some([offsets, rows @ ..]) = take(&mut rows, 1 + x.len()) {
+            *y = few_coordinates::<Product, N>(Tile::of(offsets, y[0]), rows, x).0;
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The list of tagged stages, each with its settings and its share of the numbers.
 
 use crate::Error;
+use crate::arithmetic::fixed::{GROUP, Quad};
 
 /// The name of each kind of stage, in the order in which a file holds them.
 #[allow(missing_docs, reason = "docs/format.md describes each")]
@@ -8,16 +9,28 @@ pub mod tag {
     pub const INPUTS: &str = "inputs";
     pub const OUTPUTS: &str = "outputs";
     pub const TASKS: &str = "tasks";
+    pub const BAG: &str = "bag";
+    pub const POOL_DIAGONAL: &str = "pool-diagonal";
+    pub const POOL_FULL: &str = "pool-full";
+    pub const NORMALISE: &str = "normalise";
+    pub const RANGES: &str = "ranges";
+    pub const FAMILIAR: &str = "familiar";
     pub const PROJECT: &str = "project";
+    pub const AXES: &str = "axes";
     pub const LINEAR: &str = "linear";
     pub const GAUSSIAN: &str = "gaussian";
     pub const GAUSSIAN_DOT: &str = "gaussian-dot";
     pub const POLYNOMIAL: &str = "polynomial";
     pub const HELMHOLTZ: &str = "helmholtz";
+    pub const LINEAR_16: &str = "linear-16";
+    pub const PROJECT_16: &str = "project-16";
+    pub const AXES_16: &str = "axes-16";
+    pub const GAUSSIAN_16: &str = "gaussian-16";
     pub const MIX_SCALE: &str = "mix-scale";
     pub const MIX_MATRIX: &str = "mix-matrix";
     pub const CLASS: &str = "class";
     pub const CURVE: &str = "curve";
+    pub const MARGINS: &str = "margins";
     pub const TESTS: &str = "tests";
     pub const NOTES: &str = "notes";
 
@@ -26,18 +39,38 @@ pub mod tag {
         INPUTS,
         OUTPUTS,
         TASKS,
+        #[cfg(feature = "bags")]
+        BAG,
+        #[cfg(feature = "bags")]
+        POOL_DIAGONAL,
+        #[cfg(feature = "bags")]
+        POOL_FULL,
+        #[cfg(feature = "spectra")]
+        NORMALISE,
+        RANGES,
+        FAMILIAR,
         PROJECT,
+        AXES,
         LINEAR,
         GAUSSIAN,
         GAUSSIAN_DOT,
         POLYNOMIAL,
         #[cfg(feature = "fields")]
         HELMHOLTZ,
+        #[cfg(feature = "half")]
+        LINEAR_16,
+        #[cfg(feature = "half")]
+        PROJECT_16,
+        #[cfg(feature = "half")]
+        AXES_16,
+        #[cfg(feature = "half")]
+        GAUSSIAN_16,
         MIX_SCALE,
         MIX_MATRIX,
         CLASS,
         #[cfg(feature = "curves")]
         CURVE,
+        MARGINS,
         TESTS,
         NOTES,
     ];
@@ -58,22 +91,41 @@ impl<'a> Stage<'a> {
 
     /// The settings, which must be `N` sizes of 1 or more.
     pub fn sizes<const N: usize>(&self) -> Option<[usize; N]> {
-        let (mut sizes, mut rest) = ([0; N], self.settings);
-        for size in &mut sizes {
-            *size = take_size(&mut rest).filter(|&size| size > 0)?;
-        }
-        rest.is_empty().then_some(sizes)
+        let mut sizes = [0; N];
+        self.read_settings(&mut sizes, 1).then_some(sizes)
+    }
+
+    /// The same, where one may be 0.
+    pub fn counts<const N: usize>(&self) -> Option<[usize; N]> {
+        let mut counts = [0; N];
+        self.read_settings(&mut counts, 0).then_some(counts)
     }
 
     /// The numbers, which must be finite and fill an array of `rows` × `columns` groups of `N`.
     pub fn numbers<const N: usize>(&self, rows: usize, columns: usize) -> Option<&'a [[f32; N]]> {
-        self.holds(rows, columns, N).then_some(self.numbers.as_chunks().0)
+        self.holds(rows, columns, N, true).then_some(self.numbers.as_chunks().0)
+    }
+
+    /// The same, as groups of four words of any bits.
+    pub fn quads(&self, rows: usize, columns: usize) -> Option<&'a [Quad]> {
+        self.holds(rows, columns, GROUP, false)
+            .then_some(bytemuck::must_cast_slice(self.numbers).as_chunks().0)
     }
 
     #[inline(never)]
-    fn holds(&self, rows: usize, columns: usize, group: usize) -> bool {
+    fn read_settings(&self, settings: &mut [usize], least: usize) -> bool {
+        let mut rest = self.settings;
+        for place in settings {
+            let Some(size) = take_size(&mut rest).filter(|&size| size >= least) else { return false };
+            *place = size;
+        }
+        rest.is_empty()
+    }
+
+    #[inline(never)]
+    fn holds(&self, rows: usize, columns: usize, group: usize, finite: bool) -> bool {
         let expected = rows.checked_mul(columns).and_then(|groups| groups.checked_mul(group));
-        expected == Some(self.numbers.len()) && self.numbers.iter().all(|x| x.is_finite())
+        expected == Some(self.numbers.len()) && (!finite || self.numbers.iter().all(|x| x.is_finite()))
     }
 }
 

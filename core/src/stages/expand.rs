@@ -1,6 +1,8 @@
-//! Expand: from z to the values h, as a linear part plus a weighted sum over centres.
+//! Expand: to the values h, as a linear part in the scaled inputs u plus a weighted sum over centres.
+//!
+//! The centres lie in the space of z, which is u itself or a linear map of it.
 
-use super::helmholtz;
+use super::{helmholtz, take};
 use crate::arithmetic::sweep::{self, Nearness, Product};
 use crate::arithmetic::{Number, Row, TILE, Tile, exp2};
 use crate::format::{Description, tag};
@@ -25,12 +27,16 @@ pub enum Kernel {
     Helmholtz,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Expand<'a> {
     /// The length of h.
     pub values: usize,
     /// The sets of weights: one, or one for each task.
-    sets: usize,
+    pub sets: usize,
+    /// The length of z, or 0 if z is u.
+    pub axes: usize,
+    /// For each eight axes, a row of offsets and a row for each input.
+    map: &'a [Row],
     /// For each set and each eight inputs, a row of weights for each value. It may be empty.
     linear: &'a [Row],
     pub kernel: Option<Kernel>,
@@ -40,8 +46,8 @@ pub(crate) struct Expand<'a> {
 
 impl<'a> Expand<'a> {
     #[cold]
-    pub fn open(description: &mut Description<'a>, inputs: usize, tasks: usize) -> Option<Self> {
-        let mut expand = Self { values: 0, sets: 1, linear: &[], kernel: None, centres: 0, tiles: &[] };
+    pub fn open(description: &mut Description<'a>, inputs: usize) -> Option<Self> {
+        let mut expand = Self { sets: 1, ..Self::default() };
         if cfg!(feature = "fields")
             && let Some(stage) = description.next(tag::HELMHOLTZ)
         {
@@ -59,6 +65,11 @@ impl<'a> Expand<'a> {
             [expand.values, expand.sets] = stage.sizes()?;
             expand.linear = stage.numbers(inputs.div_ceil(TILE), expand.values.checked_mul(expand.sets)?)?;
         }
+        let mut axes = inputs;
+        if let Some(stage) = description.next(tag::AXES) {
+            [axes] = stage.sizes()?;
+            (expand.axes, expand.map) = (axes, stage.numbers(axes.div_ceil(TILE), 1 + inputs)?);
+        }
         let sum = if let Some(stage) = description.next(tag::GAUSSIAN) {
             Some((stage, Kernel::Gaussian, stage.sizes()?))
         } else if let Some(stage) = description.next(tag::GAUSSIAN_DOT) {
@@ -75,11 +86,11 @@ impl<'a> Expand<'a> {
                 return None;
             }
             let rows =
-                values.checked_mul(sets)?.checked_add(inputs + usize::from(kernel == Kernel::GaussianDot))?;
+                values.checked_mul(sets)?.checked_add(axes + usize::from(kernel == Kernel::GaussianDot))?;
             let tiles = stage.numbers(centres.div_ceil(TILE), rows)?;
             expand = Self { values, sets, kernel: Some(kernel), centres, tiles, ..expand };
         }
-        (expand.values > 0 && (expand.sets == 1 || expand.sets == tasks)).then_some(expand)
+        Some(expand)
     }
 
     #[inline(always)]
@@ -87,19 +98,32 @@ impl<'a> Expand<'a> {
         !self.linear.is_empty()
     }
 
-    /// Writes h, given z and ‖z‖². On a chip it stays out of line, so that its loop has the registers
-    /// to itself.
+    /// Writes h, given u, ‖u‖² and `room` for z. Fails if that is too little.
+    #[inline(always)]
+    pub fn run<N: Number>(&self, u: &[N], room: &mut [N], norm: N, task: usize, h: &mut [N]) -> Option<()> {
+        let (zero, skipped) = (norm.constant(0.0), if self.sets == 1 { 0 } else { task * h.len() });
+        h.iter_mut().for_each(|value| *value = zero);
+        if self.has_linear_part() {
+            add_linear_part(self.linear.get(skipped * u.len().div_ceil(TILE)..)?, u, zero, h);
+        }
+        let (mut z, mut norm) = (u, norm);
+        if self.axes > 0 {
+            let tiles = room.as_chunks_mut().0.get_mut(..self.axes.div_ceil(TILE))?;
+            sweep::affine(self.map, u, tiles);
+            (z, norm) = (room.get(..self.axes)?, zero);
+            for &coordinate in z {
+                norm = norm + coordinate * coordinate;
+            }
+        }
+        self.add_centres(z, norm, skipped, h);
+        Some(())
+    }
+
+    /// On a chip it stays out of line, so that its loop has the registers to itself.
     #[cfg_attr(target_os = "none", inline(never))]
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    pub fn run<N: Number>(&self, z: &[N], norm: N, task: usize, h: &mut [N]) {
+    fn add_centres<N: Number>(&self, z: &[N], norm: N, skipped: usize, h: &mut [N]) {
         let zero = norm.constant(0.0);
-        let skipped = if self.sets == 1 { 0 } else { task * h.len() };
-        h.fill(zero);
-        if self.has_linear_part()
-            && let Some(rows) = self.linear.get(skipped * z.len().div_ceil(TILE)..)
-        {
-            add_linear_part(rows, z, zero, h);
-        }
         let kernel = match self.kernel {
             Some(Kernel::Helmholtz) if cfg!(feature = "fields") => {
                 return helmholtz::add(self.tiles, z, zero, h);
@@ -156,12 +180,4 @@ fn power<N: Number>(product: N, degree: u32) -> N {
         power = power * base;
     }
     power
-}
-
-/// Cuts `count` rows off the front.
-#[inline(always)]
-pub(super) fn take<'a>(rows: &mut &'a [Row], count: usize) -> Option<&'a [Row]> {
-    let (front, rest) = rows.split_at_checked(count)?;
-    *rows = rest;
-    Some(front)
 }

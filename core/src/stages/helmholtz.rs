@@ -3,7 +3,7 @@
 //! With δ = c − z, q = ‖δ‖², k = 2^(−q) and a centre's weights w, both parts of the field are
 //! combinations of Σ kw, Σ k(δ·w)δ and Σ k(−q)w. This forms those sums, and `mix` combines them.
 
-use super::expand::take;
+use super::take;
 use crate::arithmetic::sweep::{self, Nearness};
 use crate::arithmetic::{Number, Row, Tile, exp2};
 

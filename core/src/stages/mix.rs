@@ -1,7 +1,6 @@
 //! Mix: from the values h to the outputs, in the user's units.
 
-use super::expand::take;
-use crate::arithmetic::sweep::{self, Product};
+use crate::arithmetic::sweep;
 use crate::arithmetic::{Number, Row, TILE, Tile};
 use crate::format::{Description, tag};
 
@@ -53,12 +52,10 @@ impl<'a> Mix<'a> {
                 }
             }
             Self::Matrix(rows) => {
-                let mut rest = rows.get(task * (y.len() / TILE) * (h.len() + 1)..).unwrap_or_default();
-                for y in y.as_chunks_mut::<TILE>().0 {
-                    if let (Some([intercepts]), Some(rows)) = (take(&mut rest, 1), take(&mut rest, h.len())) {
-                        *y = sweep::few_coordinates::<Product, N>(Tile::of(intercepts, y[0]), rows, h).0;
-                        probe = (Tile(*y) * Tile::all(zero)).added_to(probe);
-                    }
+                let (y, _) = y.as_chunks_mut::<TILE>();
+                sweep::affine(rows.get(task * y.len() * (h.len() + 1)..).unwrap_or_default(), h, y);
+                for y in y {
+                    probe = (Tile(*y) * Tile::all(zero)).added_to(probe);
                 }
             }
         }

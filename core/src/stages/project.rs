@@ -1,4 +1,4 @@
-//! Project: from the user's units to the kernel's, z = (x − mean) × scale.
+//! Project: from the user's units to the kernel's, u = (x − mean) × scale.
 
 use crate::arithmetic::Number;
 use crate::format::{Description, tag};
@@ -15,20 +15,20 @@ impl<'a> Project<'a> {
         Some(Self { axes: description.next(tag::PROJECT)?.numbers(inputs, 1)? })
     }
 
-    /// Writes z and returns ‖z‖², which is finite only if every input is.
+    /// Writes u and returns ‖u‖², which is finite only if every input is.
     #[inline(always)]
-    pub fn run<N: Number>(&self, inputs: &[N], z: &mut [N], zero: N) -> N {
+    pub fn run<N: Number>(&self, inputs: &[N], u: &mut [N], zero: N) -> N {
         let (axes, last_axis) = self.axes.as_chunks::<2>();
         let (inputs, last_input) = inputs.as_chunks::<2>();
-        let (z, last_z) = z.as_chunks_mut::<2>();
+        let (u, last_u) = u.as_chunks_mut::<2>();
         let mut norm = zero;
-        for ((axes, inputs), z) in axes.iter().zip(inputs).zip(z) {
-            *z = [scaled(inputs[0], axes[0]), scaled(inputs[1], axes[1])];
-            norm = norm + z[0] * z[0] + z[1] * z[1];
+        for ((axes, inputs), u) in axes.iter().zip(inputs).zip(u) {
+            *u = [scaled(inputs[0], axes[0]), scaled(inputs[1], axes[1])];
+            norm = norm + u[0] * u[0] + u[1] * u[1];
         }
-        if let ([axis], [input], [z]) = (last_axis, last_input, last_z) {
-            *z = scaled(*input, *axis);
-            norm = norm + *z * *z;
+        if let ([axis], [input], [u]) = (last_axis, last_input, last_u) {
+            *u = scaled(*input, *axis);
+            norm = norm + *u * *u;
         }
         norm
     }

@@ -43,11 +43,11 @@ impl<'a> Read<'a> {
         Some(best.0)
     }
 
-    /// The curve at `position`: Lagrange's polynomial through the outputs around it.
+    /// The curve at `position`: Lagrange's polynomial through the outputs around it, and through their margins.
     ///
     /// That is the output itself at a trained position, and the model's own polynomial if the
     /// coupling is one, since the trainer asks for more points than its degree.
-    pub fn curve(&self, outputs: &[f32], position: f32) -> Result<f32, Error> {
+    pub fn curve(&self, outputs: &[f32], margins: &[f32], position: f32) -> Result<[f32; 2], Error> {
         let (true, &Self::Curve { positions: positions @ [first, .., last], points }) =
             (cfg!(feature = "curves"), self)
         else {
@@ -64,11 +64,13 @@ impl<'a> Read<'a> {
         else {
             return Err(Error::Malformed);
         };
-        let mut value = 0.0;
-        for (own, &output) in positions.iter().zip(outputs) {
+        let (mut value, mut margin) = (0.0, 0.0);
+        for (index, (own, output)) in positions.iter().zip(outputs).enumerate() {
             let others = positions.iter().filter(|&other| !core::ptr::eq(other, own));
-            value += others.fold(output, |term, other| term * ((position - other) / (own - other)));
+            let weight = others.fold(1.0, |weight, other| weight * ((position - other) / (own - other)));
+            value += weight * output;
+            margin += weight * margins.get(start + index).unwrap_or(&0.0);
         }
-        Ok(value)
+        Ok([value, margin])
     }
 }

@@ -1,0 +1,79 @@
+//! A model's sizes: all that its flash, its RAM and its cycles depend on.
+
+use crate::arithmetic::TILE;
+use crate::stages::Kernel;
+
+/// The sizes of a model's stages. The trainer also fills one in for a model that it has yet to fit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Shape {
+    /// For a model of bags.
+    pub pool: Option<PoolShape>,
+    /// Whether each row is first brought to mean 0 and standard deviation 1.
+    pub normalises: bool,
+    /// The length of x. For a bag it is that of the exemplar, with its rates.
+    pub inputs: usize,
+    /// The directions along which x is compared with the training data.
+    pub checks: usize,
+    /// Whether h is computed from 16-bit numbers.
+    pub half: bool,
+    /// The length of z, if a matrix gives it.
+    pub axes: Option<usize>,
+    /// Whether h has a linear part.
+    pub linear: bool,
+    /// The kernel of the sum over centres. A linear model has none.
+    pub kernel: Option<Kernel>,
+    /// The number of centres.
+    pub centres: usize,
+    /// The length of h: the rank of the mix.
+    pub values: usize,
+    /// The sets of weights: one, or one for each task.
+    pub sets: usize,
+    /// Whether each output is its own value of h, scaled, rather than a mixture of all.
+    pub mixes_by_scale: bool,
+    /// The number of outputs.
+    pub outputs: usize,
+    /// Whether the answer is a class.
+    pub classifies: bool,
+    /// The outputs that a point of a curve is interpolated from, or 0 if there is no curve.
+    pub curve_points: usize,
+}
+
+/// The sizes of a bag model's mixture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PoolShape {
+    /// The length of an item.
+    pub inputs: usize,
+    /// The number of clusters.
+    pub clusters: usize,
+    /// Whether the covariances are full, rather than diagonal.
+    pub full: bool,
+}
+
+impl PoolShape {
+    /// The rows that each eight clusters take. One cluster needs none: its exemplar is the mean.
+    pub fn tile_rows(self) -> usize {
+        match self {
+            Self { clusters: 1, .. } => 0,
+            Self { full: true, inputs, .. } => (inputs.saturating_mul(inputs + 3) / 2).saturating_add(1),
+            Self { inputs, .. } => 1 + 2 * inputs,
+        }
+    }
+
+    /// What a bag keeps from one item to the next: its count, its level, and compensated sums.
+    pub(crate) fn state_words(self) -> usize {
+        2 + 2 * (self.inputs + 1)
+    }
+}
+
+impl Shape {
+    /// The length of the scratch that a prediction needs. It does not depend on the number of centres.
+    pub fn scratch_words(&self) -> usize {
+        let z = self.axes.unwrap_or(0).next_multiple_of(TILE);
+        let u_and_z = if self.half { self.inputs.next_multiple_of(TILE) + z / 2 } else { self.inputs + z };
+        let normalised = if self.normalises { self.inputs } else { 0 };
+        let predicting = normalised + self.values + u_and_z.max(self.outputs.next_multiple_of(TILE));
+        self.pool.map_or(predicting, |pool| {
+            pool.state_words() + pool.inputs + 2 + predicting.max(pool.clusters.next_multiple_of(TILE))
+        })
+    }
+}
