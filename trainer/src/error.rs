@@ -42,7 +42,7 @@ pub enum Error {
     /// One row of a batch has no answer.
     #[error("row {}: {problem}", row + 1)]
     Row {
-        /// The row, counting from 0.
+        /// The row, counting from 0. Among bags it is the item, or the first item of the bag.
         row: usize,
         /// Why.
         problem: kernlet_core::Error,

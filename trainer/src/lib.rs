@@ -19,6 +19,7 @@
 //! # Ok::<(), kernlet::Error>(())
 //! ```
 
+mod bags;
 pub mod couplings;
 mod data;
 pub mod device;
@@ -34,23 +35,28 @@ mod progress;
 pub mod random;
 pub mod samples;
 mod search;
+mod shrink;
 mod solve;
 pub mod table;
 mod train;
 mod tuning;
 mod validation;
 
-pub use data::{Columns, Dataset, Labels, Roles};
+pub use bags::Select;
+pub use data::{Bags, Columns, Dataset, Labels, Roles};
 pub use error::{Error, Result};
 pub use filters::Filter;
 pub use kernels::Family;
-pub use kernlet_core::{Model, Query};
+pub use kernlet_core::{Model, Query, Shape};
 pub use kernlet_firmware::board::{BOARDS, Board};
 pub use linalg::Matrix;
 pub use model::{
-    HeldOut, ModelFile, Notes, Predictions, Queries, QueryReader, evaluate, predict, write_whole,
+    BagNotes, ClusterNotes, HeldOut, ModelFile, Notes, Predictions, Queries, QueryReader, Reading, evaluate,
+    predict, write_whole,
 };
 pub use progress::{Listener, Progress};
-pub use train::{Assessment, Centres, Settings, Trained, train};
+pub use shrink::Tradeoff;
+pub use solve::Preparation;
+pub use train::{Assessment, Centres, Precision, Settings, Trained, train};
 pub use tuning::PathPoint;
 pub use validation::{Confusion, Evaluation, HeldOutBy, OutputError, Validation};

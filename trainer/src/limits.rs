@@ -12,6 +12,8 @@ pub const LINE_BYTES: usize = 4 << 20;
 pub const OUTPUTS: usize = 5_000;
 /// Centres of a model that is trained here. Time grows with their cube.
 pub const CENTRES: usize = 40_000;
+/// Clusters of a mixture.
+pub const CLUSTERS: usize = 256;
 /// Bytes in a model file.
 pub const MODEL_BYTES: u64 = 1 << 31;
 

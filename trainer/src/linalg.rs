@@ -70,15 +70,24 @@ pub(crate) fn outer(a: &Matrix, b: &Matrix) -> Matrix {
 
 /// Adds `factor` A Aᵀ to the lower triangle of `sum`.
 pub(crate) fn add_outer_lower(sum: &mut Matrix, a: &Matrix, factor: f64) {
-    let (full, threads) = (BlockStructure::Rectangular, threads(a.len() * a.nrows()));
+    add_lower(sum, view(a), factor);
+}
+
+/// The same, with Aᵀ A.
+pub(crate) fn add_inner_lower(sum: &mut Matrix, a: &Matrix, factor: f64) {
+    add_lower(sum, view(a).transpose(), factor);
+}
+
+fn add_lower(sum: &mut Matrix, a: MatRef<'_, f64>, factor: f64) {
+    let (full, threads) = (BlockStructure::Rectangular, threads(sum.len() * a.ncols()));
     let lower = BlockStructure::TriangularLower;
     matmul::triangular::matmul(
         view_mut(sum),
         lower,
         Accum::Add,
-        view(a),
+        a,
         full,
-        view(a).transpose(),
+        a.transpose(),
         full,
         factor,
         threads,
@@ -107,6 +116,16 @@ impl Cholesky {
         )
         .ok()?;
         Some(Self(matrix))
+    }
+
+    /// L, in the lower triangle.
+    pub fn lower(&self) -> &Matrix {
+        &self.0
+    }
+
+    /// The factor of D L Lᵀ D, with this diagonal of D.
+    pub fn with_rows_scaled(&self, factor: impl Fn(usize) -> f64) -> Self {
+        Self(self.0.map_with_location(|row, _, entry| entry * factor(row)))
     }
 
     /// L⁻¹ B.
@@ -173,6 +192,36 @@ pub(crate) fn eigen(matrix: &Matrix) -> Option<(Vec<f64>, Matrix)> {
     .ok()?;
     (0..size / 2).for_each(|j| vectors.swap_columns(j, size - 1 - j));
     Some((values.column_vector().iter().rev().copied().collect(), vectors))
+}
+
+/// Up to `most` directions along which centred `rows` vary, as columns, and the variance along each.
+pub(crate) fn principal_axes(rows: &Matrix, most: usize) -> Option<(Vec<f64>, Matrix)> {
+    let is_wide = rows.ncols() > rows.nrows();
+    let (mut values, vectors) = eigen(&if is_wide { outer(rows, rows) } else { inner(rows, rows) })?;
+    values.truncate(most.min(values.partition_point(|&value| value > 1e-12 * values[0])));
+    let mut axes = vectors.resize_horizontally(values.len(), 0.0);
+    if is_wide {
+        axes = inner(rows, &axes).map_with_location(|_, axis, x| x / values[axis].sqrt());
+    }
+    values.iter_mut().for_each(|value| *value /= rows.nrows() as f64);
+    (!values.is_empty()).then_some((values, axes))
+}
+
+/// The matrices side by side.
+pub(crate) fn beside(parts: &[&Matrix]) -> Matrix {
+    let columns = parts.iter().map(|part| part.ncols()).sum();
+    Matrix::from_vec(
+        parts[0].nrows(),
+        columns,
+        parts.iter().map(|part| part.as_slice()).collect::<Vec<_>>().concat(),
+    )
+}
+
+/// Takes each column's mean out of it, and returns those means.
+pub(crate) fn centre(matrix: &mut Matrix) -> Matrix {
+    let means = run_means(matrix, matrix.nrows());
+    shift_runs(matrix, &means, -1.0);
+    Matrix::from_vec(1, means.len(), means)
 }
 
 /// The mean of the values that are present, or 0 if none is.

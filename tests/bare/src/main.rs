@@ -63,7 +63,7 @@ fn exercise(model: &Model<'_>, working: &mut [f32]) -> Option<()> {
     }
     black_box(model.id() as usize + model.flash_bytes() + model.notes().len() + model.scratch_words());
     #[cfg(feature = "may-panic")]
-    black_box(working[model.centres()]);
+    black_box(working[model.shape().centres]);
     let (inputs, scratch) = working.split_at_mut_checked(model.inputs().len())?;
     black_box(model.predict(black_box(Query::new(inputs).task(model.test_task(0))), scratch).ok()?);
     Some(())

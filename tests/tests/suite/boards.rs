@@ -40,7 +40,7 @@ fn every_kind_of_model_gives_the_same_bits_everywhere_at_the_stated_cost() {
         assert_eq!(assert_same_bits(&name, &file, &queries), 2);
         for board in BOARDS {
             let (counted, stated) = (
-                device::measure(board, &file, Progress::SILENT).unwrap().cycles,
+                device::measure(board, &file, Progress::SILENT).unwrap().prediction.cycles,
                 Cost::of(&file.open(), board).cycles,
             );
             assert!(

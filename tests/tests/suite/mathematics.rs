@@ -197,7 +197,7 @@ fn curves_give_the_block_solution_with_the_intercept_in_the_range_of_a() {
         ..fixed(Family::Gaussian, Filter::TIKHONOV)
     };
     let model = fit(&data, &settings);
-    assert_eq!(model.open().rank(), 3);
+    assert_eq!(model.open().shape().values, 3);
     let coefficients = powers.pseudo_inverse(1e-9).unwrap() * outputs(&model, &new).transpose();
     for position in [10.0, 10.4, 13.0, 15.5, 19.9, 20.0] {
         let found =

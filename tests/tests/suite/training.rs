@@ -185,7 +185,8 @@ fn a_default_model_fits_its_board_and_more_rows_help_it() {
     kernlet::device::check_fit(&model.open(), BOARDS[1]).unwrap();
     let few = data.rows(&(0..700).collect::<Vec<_>>());
     assert!(
-        model.open().centres() > 2000 && test_error(&model, &data, &test) < 0.95 * default_error(&few, &test)
+        model.open().shape().centres > 2000
+            && test_error(&model, &data, &test) < 0.95 * default_error(&few, &test)
     );
 }
 
@@ -283,7 +284,7 @@ fn a_wide_table_gets_the_kind_of_model_that_fits_or_the_reason_that_none_does() 
     let (x, small_board) = (normals(40, 3, 1), Settings { board: BOARDS[1], ..unassessed() });
     let table = |inputs| dataset(&x * normals(3, inputs, 2), &x * normals(3, 150, 3));
     // The linear model would be the most accurate, and has 45,000 weights.
-    assert!(fit(&table(300), &small_board).open().centres() > 0);
+    assert!(fit(&table(300), &small_board).open().shape().centres > 0);
     let message = refusal(&table(1100), &small_board);
     assert!(message.contains("no model of this table fits the microbit"), "{message}");
 }

@@ -1,8 +1,12 @@
 //! Options that several commands share.
 
+use std::path::{Path, PathBuf};
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kernlet::table::{Decimal, Dialect};
-use kernlet::{BOARDS, Board};
+use kernlet::{BOARDS, Board, Error};
+
+use crate::{Failure, Outcome};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "How the table is written (read off the file if left out)")]
@@ -44,4 +48,22 @@ pub fn one_of<T: Copy + Send + Sync>(
     PossibleValuesParser::new(all.iter().copied().map(name)).try_map(move |text| {
         all.iter().copied().find(|&one| name(one) == text).ok_or("it is not among the possible values")
     })
+}
+
+/// Finds out before the work, not after it, that its result has nowhere to go or would replace one of its `sources`.
+pub fn check_destination<'a>(
+    destination: &Path,
+    sources: impl IntoIterator<Item = Option<&'a PathBuf>>,
+) -> Outcome {
+    let mut sources = sources.into_iter().flatten().flat_map(|source| source.canonicalize());
+    if destination.canonicalize().is_ok_and(|destination| sources.any(|source| source == destination)) {
+        return Err(Failure::Usage(format!(
+            "{} is an input, and would be overwritten",
+            destination.display()
+        )));
+    }
+    let folder =
+        destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    folder.metadata().map_err(Error::file(folder))?;
+    Ok(())
 }

@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use kernlet::ModelFile;
+use kernlet::{ModelFile, Reading};
 
 use crate::arguments::TableOptions;
-use crate::{Outcome, bar, text};
+use crate::{Outcome, bar, summary, text};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -14,6 +14,9 @@ pub struct Options {
     model: PathBuf,
     /// A table with the model's inputs and outputs
     data: PathBuf,
+    /// For a model of bags, a second table with their outputs
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
     /// Leave out the rows that lack an input
     #[arg(long)]
     drop_incomplete: bool,
@@ -26,24 +29,25 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Outcome {
     let file = ModelFile::load(&options.model)?;
-    let evaluation = bar::with_bar(|progress| {
-        kernlet::evaluate(
-            &file.open(),
-            &options.data,
-            options.table.dialect(),
-            options.drop_incomplete,
-            progress,
-        )
-    })?;
+    let reading = Reading {
+        dialect: options.table.dialect(),
+        drop_incomplete: options.drop_incomplete,
+        labels: options.labels.clone(),
+    };
+    let model = file.open();
+    let evaluation = bar::with_bar(|progress| kernlet::evaluate(&model, &options.data, &reading, progress))?;
     if options.json {
         return crate::print_json(&serde_json::json!(evaluation));
     }
     let verdict =
-        text::verdict(evaluation.error, evaluation.confusion.as_ref().map(|confusion| confusion.accuracy));
+        summary::verdict(evaluation.error, evaluation.confusion.as_ref().map(|confusion| confusion.accuracy));
     Ok(write!(
         io::stdout(),
         "{}{verdict}{}",
-        text::line("data", text::plural(evaluation.rows, "row")),
-        text::details(&evaluation)
+        text::line(
+            "data",
+            text::plural(evaluation.rows, if model.bag_column().is_some() { "bag" } else { "row" })
+        ),
+        summary::details(&evaluation, &[])
     )?)
 }

@@ -9,14 +9,14 @@ use serde_json::{Value, json};
 
 use crate::arguments::BoardOption;
 use crate::text::{self, line};
-use crate::{Outcome, bar};
+use crate::{Outcome, bar, summary};
 
 #[derive(clap::Args)]
 pub struct Options {
     /// A model file
     model: PathBuf,
-    /// Count the cycles of one prediction on the emulated board, instead of estimating them from the
-    /// model's shape
+    /// Count the cycles of one prediction on the emulated board, instead of stating the worst case
+    /// for the model's shape
     #[arg(long)]
     measure: bool,
     #[command(flatten)]
@@ -33,12 +33,19 @@ pub fn run(options: &Options) -> Outcome {
         .measure
         .then(|| bar::with_bar(|progress| device::measure(board, &file, progress)))
         .transpose()?;
-    let estimate = Cost::of(&model, board);
-    let cost = Cost { cycles: count.map_or(estimate.cycles, |count| count.cycles), ..estimate };
+    let worst = Cost::of(&model, board);
+    let cost = count.map_or(worst, |count| Cost {
+        cycles: count.prediction.cycles,
+        item_cycles: count.item.map(|item| item.cycles),
+        ..worst
+    });
+    let instructions =
+        count.map(|count| count.prediction.instructions + count.item.map_or(0, |item| item.instructions));
     if options.json {
         let mut report = describe(&file, board, cost);
         report["measured"] = json!(options.measure);
-        report["instructions"] = json!(count.map(|count| count.instructions));
+        report["instructions"] = json!(instructions);
+        report["worst_cycles"] = json!(worst.cycles);
         return crate::print_json(&report);
     }
 
@@ -51,14 +58,11 @@ pub fn run(options: &Options) -> Outcome {
         text += &line("positions", format!("{first} to {last}"));
     }
     if let Some(notes) = file.notes() {
-        text += &text::choices(&model, &notes);
-        text += &line("fitted", text::plural(notes.rows, "row"));
-        text.extend(notes.held_out.as_ref().map(text::held_out));
+        text += &summary::choices(&model, &notes);
+        text += &line("fitted", text::plural(notes.rows, if notes.bags.is_some() { "bag" } else { "row" }));
+        text.extend(notes.held_out.as_ref().map(|own| summary::held_out(&model, own)));
     }
-    let how = count.map_or("estimated".into(), |count| {
-        format!("from {} emulated", text::plural(count.instructions as usize, "instruction"))
-    });
-    Ok(write!(io::stdout(), "{text}{}", text::cost(&model, board, cost, &how))?)
+    Ok(write!(io::stdout(), "{text}{}", summary::cost(&model, board, cost, instructions))?)
 }
 
 fn names<'a>(label: &str, names: impl Iterator<Item = &'a str>) -> String {
@@ -74,6 +78,7 @@ fn names<'a>(label: &str, names: impl Iterator<Item = &'a str>) -> String {
 /// Everything about a model, for `--json`.
 pub fn describe(file: &ModelFile, board: &'static Board, cost: Cost) -> Value {
     let model = file.open();
+    let shape = model.shape();
     let mut report = json!({
         "id": model.id(),
         "columns_hash": model.columns_hash(),
@@ -83,13 +88,18 @@ pub fn describe(file: &ModelFile, board: &'static Board, cost: Cost) -> Value {
         "task_column": model.task_column(),
         "tasks": model.tasks().collect::<Vec<_>>(),
         "positions": model.positions(),
-        "centres": model.centres(),
-        "rank": model.rank(),
+        "bag_column": model.bag_column(),
+        "centres": shape.centres,
+        "axes": shape.axes,
+        "rank": shape.values,
+        "precision": if shape.half { 16 } else { 32 },
+        "margins": model.margins(),
         "board": board.name,
         "fits": device::check_fit(&model, board).is_ok(),
         "flash_bytes": cost.flash_bytes,
         "ram_bytes": cost.ram_bytes,
         "cycles": cost.cycles,
+        "item_cycles": cost.item_cycles,
     });
     if let Ok(Value::Object(notes)) = serde_json::from_slice(model.notes()) {
         notes.into_iter().for_each(|(key, value)| {

@@ -1,11 +1,13 @@
 //! The `kernlet` command: a thin shell over the library, and the only code that prints.
 
+mod answers;
 mod arguments;
 mod bar;
 mod evaluate;
 mod inspect;
 mod predict;
 mod sample;
+mod summary;
 mod text;
 mod train;
 

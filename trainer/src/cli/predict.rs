@@ -1,14 +1,14 @@
 //! `kernlet predict`.
 
-use std::fmt::Write as _;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use kernlet::device::{Client, DeviceError, Emulator};
-use kernlet::{Error, Model, ModelFile, Predictions, Progress, Queries, QueryReader};
+use kernlet::{Error, Model, ModelFile, Progress, Queries, QueryReader};
 
+use crate::answers::Answers;
 use crate::arguments::{BoardOption, TableOptions};
-use crate::{Failure, Outcome, bar, text};
+use crate::{Failure, Outcome, bar};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kernlet predict tecator.kern examples/tecator.csv --on emulator")]
@@ -53,9 +53,9 @@ pub fn run(options: &Options) -> Outcome {
     let rows = (if board.is_some() { BOARD_BATCH } else { HOST_BATCH }
         / (model.inputs().len() + model.outputs().len() + options.positions.len()))
     .max(1);
-    let classes: Vec<_> = model.outputs().map(|name| csv_line([name])).collect();
+    let answers = Answers::new(&model);
     let mut stream = |progress: Progress<'_>| {
-        let mut pending = header(&model, &options.positions);
+        let mut pending = answers.header(&options.positions);
         while let Some(mut queries) = reader.next_batch(rows)? {
             let mut ask = |queries: &Queries| {
                 let answers = board.as_mut().map_or_else(
@@ -69,7 +69,7 @@ pub fn run(options: &Options) -> Outcome {
                 queries.positions = vec![position; queries.rows(&model)?];
                 columns.push(ask(&queries)?);
             }
-            write_rows(&mut pending, &columns, &classes);
+            answers.write(&mut pending, reader.bag_names(), &columns);
             io::stdout().write_all(std::mem::take(&mut pending).as_bytes())?;
             progress.report("predicting", reader.share_read());
         }
@@ -83,44 +83,10 @@ fn check_positions(model: &Model<'_>, positions: &[f32]) -> Result<(), Error> {
     let Some([first, .., last]) = model.positions() else {
         return if positions.is_empty() { Ok(()) } else { Err(kernlet_core::Error::NoCurve.into()) };
     };
-    match positions.iter().find(|position| !(first.min(*last)..=first.max(*last)).contains(position)) {
+    match positions.iter().find(|position| !(first.min(*last)..=first.max(*last)).contains(*position)) {
         Some(outside) => Err(Error::Settings(format!(
             "position {outside} is outside the model's, which run from {first} to {last}"
         ))),
         None => Ok(()),
-    }
-}
-
-fn header(model: &Model<'_>, positions: &[f32]) -> String {
-    match model.class_column() {
-        Some(column) => csv_line([column]),
-        None if positions.is_empty() => csv_line(model.outputs()),
-        None => {
-            positions.iter().map(|position| format!("at_{position}")).collect::<Vec<_>>().join(",") + "\n"
-        }
-    }
-}
-
-/// Users' names as a line of CSV.
-fn csv_line<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer
-        .write_record(names.into_iter().map(|name| text::cell(name).into_owned()))
-        .expect("memory takes any record");
-    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
-}
-
-/// Sets the `columns` side by side, in the shortest digits that identify each `f32`.
-fn write_rows(text: &mut String, columns: &[Predictions], classes: &[String]) {
-    if let Some(chosen) = columns[0].classes() {
-        return text.extend(chosen.iter().map(|&class| classes[class as usize].as_str()));
-    }
-    let mut columns: Vec<_> = columns.iter().map(Predictions::rows).collect();
-    while columns[0].len() > 0 {
-        for value in columns.iter_mut().flat_map(Iterator::next).flatten() {
-            write!(text, "{value:?},").expect("a string takes any text");
-        }
-        text.pop();
-        text.push('\n');
     }
 }

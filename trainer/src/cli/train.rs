@@ -1,21 +1,23 @@
 //! `kernlet train`.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use kernlet::couplings::{self, Coupling};
 use kernlet::device::Cost;
-use kernlet::{Centres, Dataset, Error, Family, Filter, PathPoint, Roles, Settings, Trained, Validation};
+use kernlet::mixture::Covariance;
+use kernlet::{Centres, Dataset, Family, Filter, PathPoint, Precision, Roles, Select, Settings, Validation};
 use serde_json::json;
 
-use crate::arguments::{BoardOption, TableOptions, one_of};
-use crate::text::{self, line, plural};
-use crate::{Failure, Outcome, bar, inspect};
+use crate::arguments::{BoardOption, TableOptions, check_destination, one_of};
+use crate::text::line;
+use crate::{Failure, Outcome, bar, inspect, summary};
 
 const ROWS: &str = "What the rows are";
 const FIT: &str = "What to fit (tuned by validation if left out)";
 const COUPLING: &str = "How the outputs, or the tasks, are related (tuned if left out)";
+const BAGS: &str = "How bags are pooled (tuned if left out)";
 const COST: &str = "What it may cost";
 const VALIDATION: &str = "Validation";
 
@@ -46,6 +48,12 @@ pub struct Options {
     /// Learn a related function for each value of this column
     #[arg(long, value_name = "COL", help_heading = ROWS)]
     task: Option<String>,
+    /// Each row is an item of the bag that this column names, and a bag has one label
+    #[arg(long, value_name = "COL", help_heading = ROWS)]
+    bag: Option<String>,
+    /// A second table, with a row of outputs for each bag
+    #[arg(long, value_name = "FILE", requires = "bag", help_heading = ROWS)]
+    labels: Option<PathBuf>,
     /// The outputs are a vector field over the inputs, in 2 or 3 dimensions
     #[arg(long, help_heading = ROWS)]
     field: bool,
@@ -81,6 +89,19 @@ pub struct Options {
     #[arg(long, value_name = "N", help_heading = FIT)]
     iterations: Option<u32>,
 
+    /// The number of clusters that the items fall into. 1 gives the bag's mean
+    #[arg(long, value_name = "K", requires = "bag", help_heading = BAGS)]
+    clusters: Option<usize>,
+    /// The shape of the clusters
+    #[arg(long, requires = "bag", help_heading = BAGS)]
+    covariance: Option<Covariance>,
+    /// How the relevant cluster is picked [default: validation]
+    #[arg(long, requires = "bag", help_heading = BAGS)]
+    select: Option<Select>,
+    /// The relevant cluster, by its number in `kernlet inspect`
+    #[arg(long, value_name = "J", requires = "bag", help_heading = BAGS)]
+    cluster: Option<usize>,
+
     /// The matrix A
     #[arg(long, help_heading = COUPLING)]
     coupling: Option<CouplingName>,
@@ -100,17 +121,33 @@ pub struct Options {
     #[arg(long, value_name = "FILE", help_heading = COUPLING)]
     matrix: Option<PathBuf>,
 
-    /// The number of centres, or `all` for the exact model [default: as many as fit the board]
+    /// Train the most accurate model of at most this size, such as 8192 or 8K
+    #[arg(long, value_name = "BYTES", value_parser = bytes, help_heading = COST)]
+    max_flash: Option<usize>,
+    /// Train the most accurate model that never takes more cycles
+    #[arg(long, value_name = "N", help_heading = COST)]
+    max_cycles: Option<u64>,
+    /// The bits of the model's numbers [default: 32, or 16 where that helps within a budget]
+    #[arg(long, value_name = "BITS", help_heading = COST)]
+    precision: Option<Precision>,
+    /// The number of centres, or `all` for the exact model [default: the cheapest model within 1% of the best]
     #[arg(long, value_name = "N|all", value_parser = centres, help_heading = COST)]
     centres: Option<Centres>,
+    /// Keep to a plain kernel model: no learned centres, no spectra, and as many centres as fit
+    #[arg(long, help_heading = COST)]
+    plain: bool,
     #[command(flatten, next_help_heading = COST)]
     board: BoardOption,
 
     /// This many folds, or `loo` for leave-one-out, both for tuning and around it for the reported error
     #[arg(long, value_name = "K|loo", value_parser = validation, help_heading = VALIDATION)]
     validation: Option<Validation>,
-    /// Do not measure the error on held-out rows, which takes most of the time on a small table
-    #[arg(long, help_heading = VALIDATION)]
+    /// The share of new values that each output's interval should cover, such as 0.95 or 95% [default: 90%]
+    #[arg(long, value_name = "SHARE", value_parser = share, help_heading = VALIDATION)]
+    coverage: Option<f64>,
+    /// Do not measure the error on held-out rows, which takes most of the time on a small table. The model
+    /// then has no intervals
+    #[arg(long, conflicts_with = "coverage", help_heading = VALIDATION)]
     no_assess: bool,
     /// Write the chosen model's regularisation path here, as CSV
     #[arg(long, value_name = "FILE", help_heading = VALIDATION)]
@@ -139,6 +176,24 @@ fn centres(text: &str) -> Result<Centres, &'static str> {
     }
 }
 
+fn bytes(text: &str) -> Result<usize, &'static str> {
+    let text = text.to_uppercase();
+    let text = text.trim_end_matches("IB").trim_end_matches('B');
+    let (number, unit) = match text.strip_suffix('K') {
+        Some(number) => (number, 1 << 10),
+        None => text.strip_suffix('M').map_or((text, 1), |number| (number, 1 << 20)),
+    };
+    let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0);
+    number
+        .map(|number| (number * f64::from(unit)) as usize)
+        .ok_or("give bytes, such as 8192, or KiB, such as 8K")
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let number: f64 = text.trim_end_matches('%').parse().map_err(|_| "give a share, such as 0.95 or 95%")?;
+    Ok(if number > 1.0 || text.ends_with('%') { number / 100.0 } else { number })
+}
+
 fn validation(text: &str) -> Result<Validation, &'static str> {
     if text == "loo" {
         Ok(Validation::LeaveOneOut)
@@ -150,7 +205,10 @@ fn validation(text: &str) -> Result<Validation, &'static str> {
 pub fn run(options: &Options) -> Outcome {
     let coupling = options.coupling_name()?;
     for destination in [Some(&options.model), options.path.as_ref()].into_iter().flatten() {
-        options.check_destination(destination)?;
+        check_destination(
+            destination,
+            [Some(&options.data), options.matrix.as_ref(), options.labels.as_ref()],
+        )?;
     }
     let (data, dropped, trained) = bar::with_bar(|progress| {
         progress.report("reading", 0.0);
@@ -167,41 +225,14 @@ pub fn run(options: &Options) -> Outcome {
     let (model, board) = (trained.model.open(), options.board.board);
     if options.json {
         let mut report = inspect::describe(&trained.model, board, Cost::of(&model, board));
-        report["evaluation"] = json!(trained.assessment.map(|assessment| assessment.evaluation));
+        report["evaluation"] = json!(trained.assessment.as_ref().map(|assessment| &assessment.evaluation));
+        report["outlying"] = json!(trained.assessment.as_ref().map(|assessment| &assessment.outlying));
+        report["tradeoffs"] = json!(trained.tradeoffs);
         report["dropped_lines"] = json!(dropped);
         return crate::print_json(&report);
     }
-    Ok(write!(io::stderr(), "{}", summary(options, &data, &dropped, &trained))?)
-}
-
-fn summary(options: &Options, data: &Dataset, dropped: &[u64], trained: &Trained) -> String {
-    let (model, board) = (trained.model.open(), options.board.board);
-    let outputs =
-        plural(data.outputs().names.len(), if data.class_column().is_some() { "class" } else { "output" });
-    let mut text = line(
-        "data",
-        format!("{}, {}, {outputs}", plural(data.len(), "row"), plural(model.inputs().len(), "input")),
-    );
-    let missing = data.outputs().values.iter().filter(|y| y.is_nan()).count();
-    if missing > 0 {
-        text += &line("", format!("{} among the outputs", plural(missing, "empty cell")));
-    }
-    if let Some(first) = dropped.first() {
-        text += &line(
-            "",
-            format!(
-                "{} left out for lack of an input or of any output, the first on line {first}",
-                plural(dropped.len(), "row")
-            ),
-        );
-    }
-    if let Some(notes) = trained.model.notes() {
-        text += &text::choices(&model, &notes);
-        text.extend(notes.held_out.as_ref().map(text::held_out));
-    }
-    text.extend(trained.assessment.as_ref().map(|assessment| text::details(&assessment.evaluation)));
-    text + &text::cost(&model, board, Cost::of(&model, board), "estimated")
-        + &line("wrote", options.model.display().to_string())
+    let wrote = line("wrote", options.model.display().to_string());
+    Ok(write!(io::stderr(), "{}{wrote}", summary::training(&data, &dropped, &trained, board))?)
 }
 
 fn path_table(path: &[PathPoint]) -> String {
@@ -225,6 +256,8 @@ impl Options {
             outputs: outputs.clone(),
             group: group.clone(),
             task: task.clone(),
+            bag: self.bag.clone(),
+            labels: self.labels.clone(),
             classify: *classify,
             drop_incomplete: *drop_incomplete,
         }
@@ -247,7 +280,16 @@ impl Options {
             coupling,
             positions,
             centres,
+            plain: self.plain,
             board,
+            max_flash: self.max_flash,
+            max_cycles: self.max_cycles,
+            precision: self.precision,
+            coverage: self.coverage.unwrap_or(Settings::default().coverage),
+            clusters: self.clusters,
+            covariance: self.covariance,
+            select: self.select.unwrap_or_default(),
+            cluster: self.cluster,
             validation,
             assess,
             path,
@@ -295,26 +337,5 @@ impl Options {
             CouplingName::Given => Arc::new(couplings::Given(matrix()?)),
             CouplingName::Learned => Arc::new(couplings::Learned { rank: self.rank }),
         })
-    }
-
-    /// Finds out before the work, not after it, that its result has nowhere to go or would replace its input.
-    fn check_destination(&self, destination: &Path) -> Outcome {
-        let sources = [Some(&self.data), self.matrix.as_ref()]
-            .into_iter()
-            .flatten()
-            .flat_map(|source| source.canonicalize());
-        if destination
-            .canonicalize()
-            .is_ok_and(|destination| sources.into_iter().any(|source| source == destination))
-        {
-            return Err(Failure::Usage(format!(
-                "{} is an input, and would be overwritten",
-                destination.display()
-            )));
-        }
-        let folder =
-            destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        folder.metadata().map_err(Error::file(folder))?;
-        Ok(())
     }
 }

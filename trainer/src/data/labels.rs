@@ -35,6 +35,10 @@ impl Labels {
         &self.indices
     }
 
+    pub(super) fn name(&self, row: usize) -> &str {
+        &self.names[self.indices[row] as usize]
+    }
+
     pub(super) fn rows(&self, rows: &[usize]) -> Self {
         let indices = rows.iter().map(|&row| self.indices[row]).collect();
         Self { column: self.column.clone(), names: self.names.clone(), indices }

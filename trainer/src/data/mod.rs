@@ -1,12 +1,16 @@
 //! The rows to learn from, in the user's units.
 
+mod bags;
 mod labels;
+mod precision;
 mod read;
+mod read_bags;
 
+pub use bags::Bags;
 pub use labels::Labels;
 pub use read::Roles;
 
-use crate::{Error, Matrix, Result, limits};
+use crate::{Error, Matrix, Result, limits, linalg};
 
 /// Named columns of numbers, with a row for each example.
 #[derive(Clone, Debug)]
@@ -36,6 +40,7 @@ pub struct Dataset {
     class_column: Option<String>,
     groups: Option<Labels>,
     tasks: Option<Labels>,
+    bags: Option<Bags>,
 }
 
 impl Dataset {
@@ -70,7 +75,7 @@ impl Dataset {
                 ));
             }
         }
-        Ok(Self { inputs, outputs, class_column: None, groups: None, tasks: None })
+        Ok(Self { inputs, outputs, class_column: None, groups: None, tasks: None, bags: None })
     }
 
     /// Examples for classification: an output for each class, which is 1 in its rows and 0 elsewhere.
@@ -86,6 +91,22 @@ impl Dataset {
             f64::from(indices[row] as usize == class)
         });
         Ok(Self { class_column: Some(column), ..Self::new(inputs, Columns { names, values })? })
+    }
+
+    /// With whichever of groups, tasks and classes there are. Classes take the place of `outputs`.
+    fn labelled(inputs: Columns, outputs: Columns, labels: [Option<Labels>; 3]) -> Result<Self> {
+        let [groups, tasks, classes] = labels;
+        let mut dataset = match classes {
+            Some(classes) => Self::classes(inputs, classes)?,
+            None => Self::new(inputs, outputs)?,
+        };
+        if let Some(groups) = groups {
+            dataset = dataset.with_groups(groups)?;
+        }
+        if let Some(tasks) = tasks {
+            dataset = dataset.with_tasks(tasks)?;
+        }
+        Ok(dataset)
     }
 
     /// Keeps the rows of each group on one side of every split.
@@ -108,7 +129,25 @@ impl Dataset {
             class_column: self.class_column.clone(),
             groups: self.groups.as_ref().map(|labels| labels.rows(rows)),
             tasks: self.tasks.as_ref().map(|labels| labels.rows(rows)),
+            bags: self.bags.as_ref().map(|bags| bags.rows(rows)),
         }
+    }
+
+    /// The same rows with other inputs, and no items.
+    pub(crate) fn with_inputs(&self, inputs: Columns) -> Self {
+        Self { inputs, bags: None, ..self.clone() }
+    }
+
+    /// Refuses a column that a board's numbers cannot hold. Items were checked as they were gathered.
+    pub(crate) fn check_precision(&self) -> Result<()> {
+        for columns in self.bags.is_none().then_some(&self.inputs).into_iter().chain([&self.outputs]) {
+            for (name, values) in columns.names.iter().zip(linalg::columns(&columns.values)) {
+                let mut precision = precision::Precision::default();
+                values.iter().filter(|x| !x.is_nan()).for_each(|&x| precision.add(x));
+                precision.check(name)?;
+            }
+        }
+        Ok(())
     }
 
     /// The number of rows.
@@ -144,5 +183,10 @@ impl Dataset {
     /// The rows' tasks.
     pub fn tasks(&self) -> Option<&Labels> {
         self.tasks.as_ref()
+    }
+
+    /// If each row is a bag, their items.
+    pub fn bags(&self) -> Option<&Bags> {
+        self.bags.as_ref()
     }
 }

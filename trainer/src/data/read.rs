@@ -1,6 +1,6 @@
 //! From a table to a dataset, given the part that each column plays.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::labels::Gatherer;
 use super::{Columns, Dataset};
@@ -18,16 +18,28 @@ pub struct Roles {
     pub group: Option<String>,
     /// The task that a row belongs to.
     pub task: Option<String>,
+    /// The bag that a row is an item of.
+    pub bag: Option<String>,
+    /// A second table, with the bags' outputs and perhaps their groups and tasks.
+    pub labels: Option<PathBuf>,
     /// Takes the output as classes even if they are numbers.
     pub classify: bool,
     /// Leaves out a row that lacks an input, instead of refusing the table.
     pub drop_incomplete: bool,
 }
 
+pub(super) const MISSING: &str = "the value is missing; `--drop-incomplete` leaves such rows out";
+
 impl Dataset {
     /// Reads a CSV or TSV file. Also returns the lines of the rows left out: those with no output
-    /// at all, and under [`Roles::drop_incomplete`] those that lack an input.
+    /// at all, and under [`Roles::drop_incomplete`] those that lack an input. A bag with no label
+    /// is left out too, and named by its first line.
     pub fn read(path: &Path, roles: &Roles, dialect: Dialect) -> Result<(Self, Vec<u64>)> {
+        if let Some(bag) = &roles.bag {
+            return super::read_bags::read(path, bag, roles, dialect);
+        } else if roles.labels.is_some() {
+            return Err(Error::Settings("a second table of labels is for bags: add `--bag`".into()));
+        }
         let label_names = [&roles.group, &roles.task].map(Option::as_deref);
         let (wanted_inputs, wanted_outputs) =
             (Wanted::patterns(&roles.inputs), Wanted::patterns(&roles.outputs));
@@ -43,16 +55,7 @@ impl Dataset {
         let (group, task) = (group?, task?);
         let taken: Vec<_> = outputs.iter().copied().chain(group).chain(task).collect();
         let inputs = choose_inputs(&table, &wanted_inputs, &taken)?;
-        let class = match outputs[..] {
-            [output] => (roles.classify || table.holds_words(output)).then_some(output),
-            _ if roles.classify => {
-                return Err(Error::Settings(format!(
-                    "classes come from one column, and the outputs are {}",
-                    outputs.len()
-                )));
-            }
-            _ => None,
-        };
+        let class = class_column(&table, &outputs, roles)?;
 
         let mut labels =
             [group, task, class].map(|column| column.map(|column| (column, Gatherer::default())));
@@ -68,10 +71,7 @@ impl Dataset {
             match missing.or([group, task].into_iter().flatten().find(|&column| table.text(column).is_none()))
             {
                 Some(column) if has_output && !roles.drop_incomplete => {
-                    return Err(table.cell_error(
-                        column,
-                        "the value is missing; `--drop-incomplete` leaves such rows out",
-                    ));
+                    return Err(table.cell_error(column, MISSING));
                 }
                 None if has_output => {}
                 _ => {
@@ -98,28 +98,30 @@ impl Dataset {
             return Err(table.error(TableError::NoRows));
         }
 
-        let [groups, tasks, classes] =
+        let labels =
             labels.map(|labels| labels.map(|(column, gatherer)| gatherer.finish(&table.header()[column])));
         let columns = |chosen: &[usize], values: Vec<f64>| Columns {
             names: chosen.iter().map(|&column| table.header()[column].clone()).collect(),
-            values: Matrix::from_row_slice(values.len() / chosen.len(), chosen.len(), &values),
+            values: Matrix::from_row_slice(values.len() / chosen.len().max(1), chosen.len(), &values),
         };
-        let mut dataset = match classes {
-            Some(classes) => Self::classes(columns(&inputs, x), classes)?,
-            None => Self::new(columns(&inputs, x), columns(&outputs, y))?,
-        };
-        if let Some(groups) = groups {
-            dataset = dataset.with_groups(groups)?;
-        }
-        if let Some(tasks) = tasks {
-            dataset = dataset.with_tasks(tasks)?;
-        }
-        Ok((dataset, dropped))
+        Ok((Self::labelled(columns(&inputs, x), columns(numbers, y), labels)?, dropped))
+    }
+}
+
+/// The one output, if it holds classes.
+pub(super) fn class_column(table: &Table, outputs: &[usize], roles: &Roles) -> Result<Option<usize>> {
+    match *outputs {
+        [output] => Ok((roles.classify || table.holds_words(output)).then_some(output)),
+        _ if roles.classify => Err(Error::Settings(format!(
+            "classes come from one column, and the outputs are {}",
+            outputs.len()
+        ))),
+        _ => Ok(None),
     }
 }
 
 /// A glob passes over the columns that have another role. Naming one outright is a mistake.
-fn choose_inputs(table: &Table, wanted: &[Wanted<'_>], taken: &[usize]) -> Result<Vec<usize>> {
+pub(super) fn choose_inputs(table: &Table, wanted: &[Wanted<'_>], taken: &[usize]) -> Result<Vec<usize>> {
     for &one in wanted {
         if let [column] = table.select(&[one])?[..]
             && taken.contains(&column)
@@ -143,7 +145,7 @@ fn choose_inputs(table: &Table, wanted: &[Wanted<'_>], taken: &[usize]) -> Resul
     Ok(inputs)
 }
 
-fn read_numbers(table: &Table, columns: &[usize], row: &mut Vec<f64>) -> Result<()> {
+pub(super) fn read_numbers(table: &Table, columns: &[usize], row: &mut Vec<f64>) -> Result<()> {
     row.clear();
     for &column in columns {
         row.push(table.number(column)?.unwrap_or(f64::NAN));

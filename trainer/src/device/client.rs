@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind, Read, Write};
 use std::time::{Duration, Instant};
 
-use kernlet_core::Model;
+use kernlet_core::{Model, Query};
 use kernlet_firmware::frame::{self, Gatherer};
 use kernlet_firmware::protocol::{BAUD, Refusal, Request, Response, VERSION};
 
@@ -28,6 +28,14 @@ pub struct Client {
 
 /// Noise or a reset can cost a frame, and asking again is harmless.
 const ATTEMPTS: u32 = 3;
+
+/// Gives the core's refusal of a query its row.
+fn at(row: usize) -> impl Fn(DeviceError) -> Error {
+    move |error| match error {
+        DeviceError::Refused(Refusal::Model(problem)) => Error::Row { row, problem },
+        other => other.into(),
+    }
+}
 
 impl Client {
     /// How long a link's read waits.
@@ -67,39 +75,59 @@ impl Client {
         })
     }
 
-    /// Has the board predict every row. It answers only if it holds this very `model`.
+    /// Has the board predict every row or bag. It answers only if it holds this very `model`.
     pub fn predict(&mut self, model: &Model<'_>, queries: &Queries) -> Result<Predictions> {
-        let mut predictions = Predictions::default();
+        let (inputs, spans, mut predictions) =
+            (model.inputs().len(), queries.spans(), Predictions::default());
         for row in 0..queries.rows(model)? {
-            let query = queries.query(row, model.inputs().len());
-            let request = Request::Predict {
-                model: model.id(),
-                task: query.task,
-                position: query.position,
-                inputs: bytemuck::cast_slice(query.inputs),
+            let Query { inputs: x, task, position, .. } = queries.query(row, inputs);
+            let values = if position.is_some() { 1 } else { model.outputs().len() };
+            let expected = [values, model.margins().len().min(values)];
+            let Some(span) = spans.get(row) else {
+                let request =
+                    Request::Predict { model: model.id(), task, position, inputs: bytemuck::cast_slice(x) };
+                self.answer(&request, expected, &mut predictions).map_err(at(row))?;
+                continue;
             };
-            let expected = if query.position.is_some() { 1 } else { model.outputs().len() };
-            let answer = self.ask(&request, 4 * expected, |response| match response {
-                Response::Prediction { values, class }
-                    if values.len() == 4 * expected
-                        && class.is_none_or(|class| (class as usize) < expected) =>
-                {
-                    Some((
-                        values.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect::<Vec<_>>(),
-                        class,
-                    ))
-                }
-                _ => None,
-            });
-            match answer {
-                Ok((values, class)) => predictions.push(&values, class),
-                Err(DeviceError::Refused(Refusal::Model(problem))) => {
-                    return Err(Error::Row { row, problem });
-                }
-                Err(other) => return Err(other.into()),
+            self.ask(&Request::Begin { model: model.id() }, 0, |response| {
+                (response == Response::Begun).then_some(())
+            })?;
+            let mut items = Vec::new();
+            for (index, item) in (0..).zip(span.clone()) {
+                let inputs = bytemuck::cast_slice(&queries.inputs[item * inputs..][..inputs]);
+                let pushed = self.ask(&Request::Push { index, inputs }, 0, |response| match response {
+                    Response::Pushed(responsibility) => Some(responsibility),
+                    _ => None,
+                });
+                items.push(pushed.map_err(at(item))?);
             }
+            let request = Request::Finish { items: items.len() as u32, task, position };
+            let count = self.answer(&request, expected, &mut predictions).map_err(at(span.start))?;
+            predictions.push_bag(count.ok_or(DeviceError::Confused)?, &items);
         }
         Ok(predictions)
+    }
+
+    /// Adds a prediction with the `expected` numbers of values and margins, and gives a bag's count.
+    fn answer(
+        &mut self,
+        request: &Request<'_>,
+        expected: [usize; 2],
+        predictions: &mut Predictions,
+    ) -> Result<Option<f32>, DeviceError> {
+        self.ask(request, 4 * (expected[0] + expected[1]), |response| {
+            let Response::Prediction { values, margins, class, unfamiliar, count } = response else {
+                return None;
+            };
+            if [values.len(), margins.len()] != expected.map(|count| 4 * count)
+                || class.is_some_and(|class| class as usize >= expected[0])
+            {
+                return None;
+            }
+            let [values, margins] = [values, margins].map(bytemuck::pod_collect_to_vec);
+            predictions.push_parts([&values, &margins], class, unfamiliar);
+            Some(count)
+        })
     }
 
     /// `read` makes the answer out of the response, whose numbers take `reply_bytes`.
@@ -107,7 +135,7 @@ impl Client {
         &mut self,
         request: &Request<'_>,
         reply_bytes: usize,
-        read: impl Fn(Response<'_>) -> Option<T>,
+        read: impl FnOnce(Response<'_>) -> Option<T>,
     ) -> Result<T, DeviceError> {
         // 0 is the board's own, for its announcement.
         self.sequence = self.sequence.checked_add(1).unwrap_or(1);

@@ -1,8 +1,8 @@
 //! What a model costs on a board, from its shape alone.
 
-use kernlet_core::Model;
 use kernlet_core::arithmetic::TILE;
 use kernlet_core::stages::Kernel;
+use kernlet_core::{Model, Shape};
 use serde::Serialize;
 
 use crate::Board;
@@ -19,8 +19,10 @@ pub struct Cost {
     pub flash_bytes: usize,
     /// The inputs, the scratch and the stack.
     pub ram_bytes: usize,
-    /// For one prediction, estimated.
+    /// The worst case for one prediction, or for finishing a bag.
     pub cycles: u64,
+    /// The worst case for one item of a bag.
+    pub item_cycles: Option<u64>,
 }
 
 /// Cycles for each kind of work, fitted to counts on the emulator. All but the first three are for a
@@ -67,38 +69,46 @@ const WITHOUT_FPU: Prices = Prices {
 impl Cost {
     /// What `model` needs on `board`.
     pub fn of(model: &Model<'_>, board: &Board) -> Self {
-        let price = if board.fpu { WITH_FPU } else { WITHOUT_FPU };
-        let [inputs, values, outputs] =
-            [model.inputs().len(), model.rank(), model.outputs().len()].map(|count| count as f64);
-        let tiles = |count: usize| count.div_ceil(TILE) as f64;
-        let tile = match model.kernel() {
-            None => 0.0,
-            Some(Kernel::Gaussian) => inputs * price.difference + price.exponential + values * price.weight,
-            Some(Kernel::GaussianDot) => {
-                (inputs + 0.5) * price.product + price.exponential + values * price.weight
-            }
-            Some(Kernel::Polynomial { degree }) => {
-                inputs * price.product + f64::from(degree - 1) * price.multiplication + values * price.weight
-            }
-            Some(Kernel::Helmholtz) => inputs * (price.difference + price.field_axis) + price.exponential,
-        };
-        let linear = if model.has_linear_part() {
-            tiles(model.inputs().len()) * (price.tile / 2.0 + values * price.weight)
-        } else {
-            0.0
-        };
-        let mix =
-            if model.mixes_by_scale() { 0.0 } else { tiles(model.outputs().len()) * values * price.product };
-        let cycles = price.call
-            + inputs * price.input
-            + tiles(model.centres()) * (price.tile + tile)
-            + linear
-            + mix
-            + outputs * price.output;
         Self {
             flash_bytes: model.flash_bytes(),
             ram_bytes: 4 * (model.inputs().len() + model.scratch_words()) + stack_bytes(board),
-            cycles: cycles as u64,
+            cycles: worst_cycles(&model.shape(), board),
+            item_cycles: worst_item_cycles(&model.shape(), board),
         }
     }
+}
+
+/// The most cycles that a prediction takes, or the finishing of a bag.
+pub fn worst_cycles(shape: &Shape, board: &Board) -> u64 {
+    let price = if board.fpu { WITH_FPU } else { WITHOUT_FPU };
+    let [inputs, axes, values, outputs] =
+        [shape.inputs, shape.axes.unwrap_or(shape.inputs), shape.values, shape.outputs]
+            .map(|count| count as f64);
+    let tiles = |count: usize| count.div_ceil(TILE) as f64;
+    let tile = match shape.kernel {
+        None => 0.0,
+        Some(Kernel::Gaussian) => axes * price.difference + price.exponential + values * price.weight,
+        Some(Kernel::GaussianDot) => (axes + 0.5) * price.product + price.exponential + values * price.weight,
+        Some(Kernel::Polynomial { degree }) => {
+            axes * price.product + f64::from(degree - 1) * price.multiplication + values * price.weight
+        }
+        Some(Kernel::Helmholtz) => inputs * (price.difference + price.field_axis) + price.exponential,
+    };
+    let linear =
+        if shape.linear { tiles(shape.inputs) * (price.tile / 2.0 + values * price.weight) } else { 0.0 };
+    let mix = if shape.mixes_by_scale { 0.0 } else { tiles(shape.outputs) * values * price.product };
+    let turn = tiles(shape.axes.unwrap_or(0)) * inputs * price.product;
+    let body = inputs * price.input + turn + tiles(shape.centres) * (price.tile + tile) + linear;
+    let guard = inputs * (0.7 + 0.1 * shape.checks as f64 + f64::from(shape.normalises) * 1.5) * price.input;
+    (price.call + guard + body * if shape.half { 0.55 } else { 1.0 } + mix + outputs * price.output) as u64
+}
+
+/// The most cycles that an item of a bag takes.
+pub fn worst_item_cycles(shape: &Shape, board: &Board) -> Option<u64> {
+    let (pool, price) = (shape.pool?, if board.fpu { WITH_FPU } else { WITHOUT_FPU });
+    let tile = price.tile + price.exponential + pool.tile_rows() as f64 * price.product;
+    Some(
+        (price.call + 2.0 * pool.inputs as f64 * price.input + pool.clusters.div_ceil(TILE) as f64 * tile)
+            as u64,
+    )
 }

@@ -189,18 +189,41 @@ impl Drop for Emulator {
     }
 }
 
-/// Counts one whole prediction on the emulated board, for the model's first test vector.
-pub fn measure(board: &'static Board, file: &ModelFile, progress: Progress<'_>) -> Result<Count> {
+/// What was counted on an emulated board.
+#[derive(Clone, Copy, Debug)]
+pub struct Measured {
+    /// One whole prediction, or the finishing of a bag.
+    pub prediction: Count,
+    /// An item of a bag, after the first.
+    pub item: Option<Count>,
+}
+
+/// Counts a prediction on the emulated board, for the model's first test vector.
+pub fn measure(board: &'static Board, file: &ModelFile, progress: Progress<'_>) -> Result<Measured> {
+    let model = file.open();
+    let items = model.bag_column().map(|_| 2);
+    let queries = Queries {
+        tasks: model.test_task(0).into_iter().collect(),
+        bags: items.into_iter().collect(),
+        ..Queries::new(model.test_inputs().repeat(items.unwrap_or(1)))
+    };
+    let counts = measure_each(board, file, &queries, progress)?;
+    Ok(Measured { prediction: counts[counts.len() - 1], item: items.map(|_| counts[1]) })
+}
+
+/// Counts each of `queries` on the emulated board. A bag's count follows those of its items.
+pub fn measure_each(
+    board: &'static Board,
+    file: &ModelFile,
+    queries: &Queries,
+    progress: Progress<'_>,
+) -> Result<Vec<Count>> {
     let (sender, counts) = mpsc::channel();
-    let (mut client, model) = (Emulator::connect_with(board, file, Some(sender), progress)?, file.open());
-    client.predict(
-        &model,
-        &Queries {
-            tasks: model.test_task(0).into_iter().collect(),
-            ..Queries::new(model.test_inputs().to_vec())
-        },
-    )?;
-    Ok(counts
-        .recv_timeout(PATIENCE)
-        .map_err(|_| DeviceError::Link(io::Error::other("the emulator's trace shows no prediction")))?)
+    let mut client = Emulator::connect_with(board, file, Some(sender), progress)?;
+    let marked = client.predict(&file.open(), queries)?.rows().len() + queries.bags.iter().sum::<usize>();
+    // Every other count is of the time between two requests.
+    let counts =
+        (0..2 * marked).skip(1).map(|_| counts.recv_timeout(PATIENCE)).collect::<Result<Vec<_>, _>>();
+    let silent = |_| DeviceError::Link(io::Error::other("the emulator's trace shows no prediction"));
+    Ok(counts.map_err(silent)?.into_iter().step_by(2).collect())
 }

@@ -10,8 +10,8 @@ use kernlet_core::Model;
 use kernlet_firmware::protocol::Refusal;
 
 pub use client::{Client, Link};
-pub use cost::{Cost, stack_bytes};
-pub use emulator::{Emulator, QEMU, measure, qemu, slot_image};
+pub use cost::{Cost, stack_bytes, worst_cycles, worst_item_cycles};
+pub use emulator::{Emulator, Measured, QEMU, measure, measure_each, qemu, slot_image};
 pub use firmware::{cross_cargo, firmware};
 
 use crate::Board;

@@ -1,41 +1,62 @@
-//! Dividing a fit's linear maps between the centres' weights and the mix, whichever way is smaller.
+//! A fitted function in the shape of the core's stages, with its linear maps divided between the centres'
+//! weights and the mix whichever way is smaller.
 
 use std::f64::consts::LN_2;
 
-use crate::couplings::Prior;
-use crate::kernels::{Points, Shape, TASK_OFFSET};
-use crate::linalg::{self, Matrix};
-use crate::solve::{Fit, Scaling};
+use kernlet_core::stages::Kernel as Stage;
 
-/// Outputs = (kernel values × weights) × mix + intercepts, with a mix and intercepts for each task.
-pub(super) struct Arranged {
-    /// Distinct, in standard units.
+use crate::couplings::Prior;
+use crate::kernels::{Family, Kernel, Points, Shape, TASK_OFFSET};
+use crate::linalg::{self, Matrix};
+use crate::solve::Fit;
+
+/// With z = x × `axes`, the values are k(z, centres) × `weights` + x × `linear`, and the outputs are the
+/// values × a task's mix + its intercepts. All is in standard units.
+#[derive(Clone, Debug)]
+pub(crate) struct Arranged {
+    /// Its shape is never that of tasks.
+    pub kernel: Kernel,
+    /// Without them z is x.
+    pub axes: Option<Matrix>,
+    /// Distinct. A linear model has none.
     pub centres: Matrix,
     /// A row for each centre. Each task has its own set of columns, or all share one.
     pub weights: Matrix,
-    /// A row for each value, and a column for each output, in the user's units.
+    /// A row for each input, and the same columns.
+    pub linear: Option<Matrix>,
+    /// A row for each value, and a column for each output.
     pub mixes: Vec<Matrix>,
     /// One row each.
     pub intercepts: Vec<Matrix>,
 }
 
 impl Arranged {
-    pub fn new(fit: &Fit, scaling: &Scaling) -> Self {
-        let (weights, mut mixes, mut intercepts) = match &fit.kernel.shape {
+    pub fn new(fit: &Fit) -> Self {
+        let mut kernel = fit.kernel.clone();
+        let (weights, mixes, intercepts) = match &fit.kernel.shape {
             Shape::Plain => plain(fit),
             Shape::Field(gamma) => field(fit, *gamma),
-            Shape::Tasks { prior, matrix } => tasks(fit, prior, matrix),
-        };
-        for (mix, intercepts) in mixes.iter_mut().zip(&mut intercepts) {
-            // A field's parts follow its outputs, and have their scale but no share of the mean.
-            for (j, axis) in scaling.outputs.iter().cycle().take(mix.ncols()).enumerate() {
-                mix.column_mut(j).scale_mut(axis.spread);
-                intercepts[j] =
-                    intercepts[j] * axis.spread + if j < scaling.outputs.len() { axis.mean } else { 0.0 };
+            Shape::Tasks { prior, matrix } => {
+                kernel.shape = Shape::Plain;
+                tasks(fit, prior, matrix)
             }
+        };
+        let (mut centres, mut weights, mut linear) = (fit.centres.x.clone(), weights, None);
+        if kernel.family == Family::Linear {
+            linear = Some(linalg::inner(&centres, &weights) / kernel.width.powi(2));
+            (centres, weights) = (centres.resize_vertically(0, 0.0), weights.resize_vertically(0, 0.0));
+        } else {
+            (centres, weights) = needed(&centres, weights);
         }
-        let (centres, weights) = merge_copies(&fit.centres.x, weights);
-        Self { centres, weights, mixes, intercepts }
+        Self { kernel, axes: None, centres, weights, linear, mixes, intercepts }
+    }
+
+    /// The same function of inputs that `map` turns into this one's.
+    pub fn after(self, map: Option<&Matrix>) -> Self {
+        let Some(map) = map else { return self };
+        let axes = self.axes.map_or_else(|| map.clone(), |axes| linalg::product(map, &axes));
+        let linear = self.linear.map(|linear| linalg::product(map, &linear));
+        Self { axes: (self.centres.nrows() > 0).then_some(axes), linear, ..self }
     }
 
     pub fn values(&self) -> usize {
@@ -50,6 +71,81 @@ impl Arranged {
         let is_diagonal =
             |mix: &Matrix| mix.iter().enumerate().all(|(cell, &x)| x == 0.0 || cell % (mix.nrows() + 1) == 0);
         self.mixes.iter().all(|mix| mix.is_square() && is_diagonal(mix))
+    }
+
+    /// Fills in its part of a model's shape. A Gaussian is taken to be in its dearer form.
+    pub fn shape(&self, frame: kernlet_core::Shape) -> kernlet_core::Shape {
+        kernlet_core::Shape {
+            axes: self.axes.as_ref().map(Matrix::ncols),
+            linear: self.linear.is_some(),
+            kernel: stage(self.kernel.family, self.kernel.degree),
+            centres: self.centres.nrows(),
+            values: self.values(),
+            sets: self.sets(),
+            mixes_by_scale: self.mixes_by_scale(),
+            ..frame
+        }
+    }
+
+    /// Every set's values, for rows `x`. A field's are its components.
+    pub fn values_at(&self, x: &Matrix) -> Matrix {
+        let mut values = match &self.linear {
+            Some(linear) => linalg::product(x, linear),
+            None => linalg::zeros(x.nrows(), self.weights.ncols()),
+        };
+        if self.centres.nrows() > 0 {
+            let z = self.axes.as_ref().map_or_else(|| x.clone(), |axes| linalg::product(x, axes));
+            let gram = self.kernel.gram(&Points::new(z), &Points::new(self.centres.clone()));
+            let weights = linalg::reshape(self.weights.clone(), gram.ncols());
+            values += linalg::reshape(linalg::product(&gram, &weights), x.nrows());
+        }
+        values
+    }
+
+    /// What the exported model approximates, without a field's parts. Every reported figure comes from
+    /// the core instead.
+    pub fn outputs_at(&self, points: &Points) -> Matrix {
+        let mut values = self.values_at(&points.x);
+        if self.kernel.family == Family::Helmholtz {
+            let constant = self.intercepts[0].as_slice()[..values.ncols()].to_vec();
+            linalg::shift_runs(&mut values, &constant, 1.0);
+            return values;
+        } else if points.tasks.is_empty() {
+            let mut outputs = linalg::product(&values, &self.mixes[0]);
+            linalg::shift_runs(&mut outputs, self.intercepts[0].as_slice(), 1.0);
+            return outputs;
+        }
+        let mut outputs = linalg::zeros(points.len(), self.mixes[0].ncols());
+        for (row, task) in points.tasks.iter().map(|&task| task as usize).enumerate() {
+            let own = values.view((row, task % self.sets() * self.values()), (1, self.values()));
+            outputs.set_row(row, &(own * &self.mixes[task] + &self.intercepts[task]).row(0));
+        }
+        outputs
+    }
+
+    /// With the mixes multiplied into the weights, so that each value is an output.
+    pub fn flattened(self) -> Self {
+        if self.kernel.family == Family::Helmholtz || self.mixes_by_scale() {
+            return self;
+        }
+        let multiplied = |weights: &Matrix| {
+            let own = |task: usize| weights.columns(task % self.sets() * self.values(), self.values());
+            let sets: Vec<_> = self.mixes.iter().enumerate().map(|(task, mix)| own(task) * mix).collect();
+            linalg::beside(&sets.iter().collect::<Vec<_>>())
+        };
+        let (weights, linear) = (multiplied(&self.weights), self.linear.as_ref().map(multiplied));
+        let outputs = self.mixes[0].ncols();
+        Self { weights, linear, mixes: vec![Matrix::identity(outputs, outputs); self.mixes.len()], ..self }
+    }
+}
+
+/// The core's name for a kernel.
+pub(super) fn stage(family: Family, degree: u32) -> Option<Stage> {
+    match family {
+        Family::Linear => None,
+        Family::Polynomial => Some(Stage::Polynomial { degree }),
+        Family::Gaussian => Some(Stage::Gaussian),
+        Family::Helmholtz => Some(Stage::Helmholtz),
     }
 }
 
@@ -111,7 +207,8 @@ fn tasks(fit: &Fit, prior: &Prior, matrix: &Matrix) -> Maps {
     (spread(&prior.weigh(directions)), mixes, intercepts)
 }
 
-fn merge_copies(centres: &Matrix, mut weights: Matrix) -> (Matrix, Matrix) {
+/// Merges copies, and drops the centres that have no weight, as most rows have under SVR. One always stays.
+fn needed(centres: &Matrix, mut weights: Matrix) -> (Matrix, Matrix) {
     let mut kept = Vec::new();
     for (centre, first) in Points::new(centres.clone()).first_copies(None).into_iter().enumerate() {
         if centre == first {
@@ -120,5 +217,7 @@ fn merge_copies(centres: &Matrix, mut weights: Matrix) -> (Matrix, Matrix) {
             weights.column_iter_mut().for_each(|mut column| column[first] += column[centre]);
         }
     }
+    kept.retain(|&centre| weights.row(centre).iter().any(|&weight| weight != 0.0));
+    kept.extend(kept.is_empty().then_some(0));
     (centres.select_rows(&kept), weights.select_rows(&kept))
 }

@@ -1,39 +1,68 @@
-//! From a fit in `f64` and standard units to a model file in `f32` and the user's.
+//! From a fit in `f64` and standard units to a model file in 32 or 16 bits and the user's units.
 
 mod arrange;
+mod float;
+mod guard;
+mod half;
+mod pool;
 mod room;
+mod words;
 mod writer;
 
-use std::f64::consts::LOG2_E;
+use std::sync::OnceLock;
 
+use kernlet_core::arithmetic::fixed::GROUP;
 use kernlet_core::format::tag;
-use kernlet_core::{Query, stages::MAX_CURVE_POINTS};
+use rand::RngExt;
 
+use crate::bags::Pooling;
 use crate::kernels::{Family, Points};
 use crate::model::Notes;
-use crate::solve::{Fit, Scaling};
-use crate::{Dataset, Evaluation, Matrix, ModelFile, Queries, linalg};
-use arrange::Arranged;
-pub(crate) use room::room;
+use crate::solve::{Scaling, standardise};
+use crate::{Dataset, Evaluation, Matrix, ModelFile, Queries, linalg, random};
+pub(crate) use arrange::Arranged;
+use guard::Guard;
+pub(crate) use room::Room;
 use writer::{Writer, tiles};
 
 const TEST_VECTORS: usize = 2;
 /// The rows on which the exported model is compared with the fit.
 const PROBES: usize = 256;
-/// With fewer inputs, the Gaussian as a dot product saves no cycles.
+/// With fewer axes, the Gaussian as a dot product saves no cycles.
 const DOT_INPUTS: usize = 3;
 /// Rounding of this share of the validation error adds a thousandth to it.
 const HARMLESS: f64 = 0.045;
-/// Points of a cubic: enough for a smooth curve, and few enough not to ring.
-const CURVE_POINTS: usize = 4;
 
+/// Turns any number of fits to one table into model files.
 pub(crate) struct Export<'a> {
-    /// The rows that were fitted.
-    pub data: &'a Dataset,
-    pub scaling: &'a Scaling,
-    pub fit: &'a Fit,
-    pub positions: Option<&'a [f64]>,
+    data: &'a Dataset,
+    scaling: &'a Scaling,
+    /// Each row's unit of validation.
+    units: &'a [usize],
+    seed: u64,
+    guard: OnceLock<Guard>,
+}
+
+/// What only a model that is kept has.
+pub(crate) struct Trimmings<'a> {
+    /// Where the outputs lie along a curve, and how many a point is interpolated from.
+    pub curve: Option<(&'a [f64], usize)>,
+    /// The half widths of the intervals, or nothing.
+    pub margins: &'a [f64],
+    /// If the rows are exemplars, what made them and out of which bags.
+    pub pool: Option<Pool<'a>>,
+    /// The directions that the guard watches.
+    pub checks: usize,
     pub notes: &'a Notes,
+}
+
+/// The front of a model of bags.
+#[derive(Clone, Copy)]
+pub(crate) struct Pool<'a> {
+    pub pooling: &'a Pooling,
+    pub bags: &'a Dataset,
+    /// A bag with fewer relevant items lacks the relevant component.
+    pub fewest: f64,
 }
 
 /// A model, with two RMS figures on a sample of its rows, in standard units.
@@ -45,17 +74,46 @@ pub(crate) struct Exported {
     pub misfit: f64,
 }
 
-impl Export<'_> {
-    /// The model, given the fit's validation `error`. Nothing if `f32` cannot hold it at all.
-    pub fn model(&self, points: &Points, error: f64) -> Option<Exported> {
-        let rows: Vec<_> = (0..points.len()).step_by(points.len().div_ceil(PROBES)).collect();
-        let exact = linalg::reshape(self.fit.outputs(&points.rows(&rows)), rows.len());
-        let sample = self.data.rows(&rows);
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Distance,
+    Dot,
+    Half,
+}
+
+/// Project, expand and mix.
+struct Body {
+    stages: Writer,
+    half: bool,
+    outputs: usize,
+}
+
+impl<'a> Export<'a> {
+    pub fn new(data: &'a Dataset, scaling: &'a Scaling, units: &'a [usize], seed: u64) -> Self {
+        Self { data, scaling, units, seed, guard: OnceLock::new() }
+    }
+
+    /// A model that is good for validating a fit, and lacks all else. The fit is one of the scaled inputs.
+    pub fn draft(&self, fit: &Arranged, half: bool) -> Option<ModelFile> {
+        self.bare(&self.body(fit, if half { Form::Half } else { Form::Distance })?)
+    }
+
+    /// The model, given the fit's validation `error`. Nothing if its numbers cannot hold it at all.
+    pub fn model(
+        &self,
+        fit: &Arranged,
+        half: bool,
+        trimmings: &Trimmings<'_>,
+        error: f64,
+    ) -> Option<Exported> {
+        let sample = self
+            .data
+            .rows(&(0..self.data.len()).step_by(self.data.len().div_ceil(PROBES)).collect::<Vec<_>>());
         let queries = Queries::of(&sample);
-        let arranged = Arranged::new(self.fit, self.scaling);
-        let measured = |dot| {
-            let model = self.write(&arranged, &queries, dot)?;
-            let predictions = crate::predict(&model.open(), &queries).ok()?;
+        let exact = fit.outputs_at(&Points { x: self.scaled(&sample), tasks: queries.tasks.clone() });
+        let measured = |form| {
+            let body = self.body(fit, form)?;
+            let predictions = crate::predict(&self.bare(&body)?.open(), &queries).ok()?;
             let outputs = self.scaling.outputs.iter().zip(linalg::columns(&exact)).enumerate();
             let rounding = linalg::mean(outputs.map(|(output, (axis, exact))| {
                 // The last rounding of each output is not the fit's doing.
@@ -69,110 +127,132 @@ impl Export<'_> {
             let misfit = linalg::mean(
                 errors.iter().zip(&self.scaling.outputs).map(|(error, axis)| error.rmse * axis.factor()),
             );
-            Some(Exported { model, rounding, misfit })
+            Some((body, rounding, misfit))
         };
-        if self.fit.kernel.family == Family::Gaussian
-            && points.x.ncols() >= DOT_INPUTS
-            && let Some(dot) = measured(true).filter(|dot| dot.rounding <= HARMLESS * error)
-        {
-            return Some(dot);
+        let may_dot = !half && fit.kernel.family == Family::Gaussian && fit.centres.ncols() >= DOT_INPUTS;
+        let dot = may_dot.then(|| measured(Form::Dot)).flatten().filter(|dot| dot.1 <= HARMLESS * error);
+        let (body, rounding, misfit) =
+            dot.or_else(|| measured(if half { Form::Half } else { Form::Distance }))?;
+        Some(Exported { model: self.trimmed(&body, trimmings, &queries)?, rounding, misfit })
+    }
+
+    fn scaled(&self, rows: &Dataset) -> Matrix {
+        standardise(self.scaling.seen(rows), &self.scaling.inputs)
+    }
+
+    fn guard(&self) -> &Guard {
+        self.guard.get_or_init(|| Guard::new(&self.scaling.seen(self.data), self.units, self.seed))
+    }
+
+    fn body(&self, fit: &Arranged, form: Form) -> Option<Body> {
+        let mut stages = Writer::default();
+        let [mut mixes, mut intercepts] = if form == Form::Half {
+            let (slopes, starts) = self.guard().steps(&self.scaling.inputs);
+            half::write(&mut stages, fit, &half::Inputs { slopes, starts, rows: self.likely_rows(fit) })?
+        } else {
+            float::write(&mut stages, fit, &self.scaling.inputs, form == Form::Dot);
+            [fit.mixes.clone(), fit.intercepts.clone()]
+        };
+        let axes = &self.scaling.outputs;
+        for (mix, intercepts) in mixes.iter_mut().zip(&mut intercepts) {
+            // A field's parts follow its outputs, and have their scale but no share of the mean.
+            for (j, axis) in axes.iter().cycle().take(mix.ncols()).enumerate() {
+                mix.column_mut(j).scale_mut(axis.spread);
+                intercepts[j] = intercepts[j] * axis.spread + if j < axes.len() { axis.mean } else { 0.0 };
+            }
         }
-        measured(false)
+        let blocks = mixes.iter().zip(&intercepts);
+        if fit.mixes_by_scale() {
+            let pairs = blocks
+                .flat_map(|(mix, intercepts)| (0..mix.ncols()).flat_map(|j| [mix[(j, j)], intercepts[j]]));
+            stages.stage(tag::MIX_SCALE, &(), pairs);
+        } else {
+            let rows =
+                blocks.flat_map(|(mix, intercepts)| tiles(&[&intercepts.transpose(), &mix.transpose()]));
+            stages.stage(tag::MIX_MATRIX, &(), rows);
+        }
+        Some(Body { stages, half: form == Form::Half, outputs: mixes[0].ncols() })
+    }
+
+    /// Training rows, and places near them: several for each weight that a 16-bit model has to refit.
+    fn likely_rows(&self, fit: &Arranged) -> Matrix {
+        const REACH: f64 = 0.3;
+        let count = (2 * (fit.centres.nrows() + self.scaling.inputs.len())).max(2000);
+        let rows = self.scaled(&self.data.rows(&random::sample(self.data.len(), count, self.seed)));
+        let (known, mut random) = (rows.nrows(), random::seeded(self.seed));
+        let count = 2 * known.max(fit.centres.nrows() + rows.ncols());
+        let moves: Vec<_> =
+            (0..count).map(|_| (random.random_range(0..known), random.random_range(-REACH..REACH))).collect();
+        Matrix::from_fn(count, rows.ncols(), |row, input| {
+            let (own, (other, share)) = (rows[(row % known, input)], moves[row]);
+            if row < known { own } else { own + share * (rows[(other, input)] - own) }
+        })
+    }
+
+    /// The stages up to the mix.
+    fn front(&self, body: &Body, pool: Option<Pool<'_>>, checks: usize) -> Writer {
+        let (data, mut writer) = (self.data, Writer::default());
+        writer.stage(tag::INPUTS, &pool.map_or(data, |pool| pool.bags).inputs().names, []);
+        writer.stage(tag::OUTPUTS, &output_names(data, body.outputs > data.outputs().names.len()), []);
+        if let Some(tasks) = data.tasks() {
+            let names = [tasks.column()].into_iter().chain(tasks.names().iter().map(String::as_str));
+            writer.stage(tag::TASKS, &names.collect::<Vec<_>>(), []);
+        }
+        if let Some((pool, bags)) = pool.and_then(|pool| Some((pool, pool.bags.bags()?))) {
+            pool::write(&mut writer, pool.pooling, bags.column(), pool.fewest);
+        }
+        if self.scaling.preparation.normalises() {
+            writer.stage(tag::NORMALISE, &(), []);
+        }
+        if checks > 0 {
+            self.guard().write(&mut writer, checks);
+        }
+        writer.append(&body.stages);
+        if let Some(column) = data.class_column() {
+            writer.raw(tag::CLASS, column.into(), []);
+        }
+        writer
+    }
+
+    fn bare(&self, body: &Body) -> Option<ModelFile> {
+        let mut writer = self.front(body, None, if body.half { GROUP } else { 0 });
+        writer.stage(tag::TESTS, &1u32, vec![0.0; self.scaling.inputs.len() + body.outputs]);
+        writer.raw(tag::NOTES, Vec::new(), []);
+        writer.finish()
     }
 
     /// Writes the file twice: the first, with zeros, computes the test vectors' outputs for the second.
-    fn write(&self, arranged: &Arranged, queries: &Queries, dot: bool) -> Option<ModelFile> {
-        let stages = self.stages(arranged, dot);
-        let (inputs, outputs) = (self.scaling.inputs.len(), arranged.mixes[0].ncols());
-        let finish = |vectors: Vec<f32>| {
+    fn trimmed(&self, body: &Body, trimmings: &Trimmings<'_>, sample: &Queries) -> Option<ModelFile> {
+        let mut stages = self.front(body, trimmings.pool, trimmings.checks);
+        if let Some((positions, points)) = trimmings.curve {
+            stages.stage(tag::CURVE, &points, positions.iter().copied());
+        }
+        if !trimmings.margins.is_empty() {
+            stages.stage(tag::MARGINS, &trimmings.margins.len(), trimmings.margins.iter().copied());
+        }
+        let (rows, inputs) = match trimmings.pool {
+            Some(Pool { bags, .. }) => (bags.bags()?.items().next()?, bags.inputs().names.len()),
+            None => (&sample.inputs[..], self.scaling.inputs.len()),
+        };
+        let row = |vector: usize| &rows[vector * (rows.len() / inputs) / TEST_VECTORS * inputs..][..inputs];
+        let finish = |outputs: &[f32]| {
+            let vectors = outputs
+                .chunks(body.outputs)
+                .enumerate()
+                .flat_map(|(vector, own)| row(vector).iter().chain(own));
             let mut writer = stages.clone();
-            writer.stage(tag::TESTS, &TEST_VECTORS, vectors.into_iter().map(f64::from));
-            writer.raw(tag::NOTES, self.notes.to_json(), []);
+            writer.stage(tag::TESTS, &TEST_VECTORS, vectors.map(|&number| number.into()));
+            writer.raw(tag::NOTES, trimmings.notes.to_json(), []);
             writer.finish()
         };
-        let draft = finish(vec![0.0; TEST_VECTORS * (inputs + outputs)])?;
-        let (model, mut vectors) = (draft.open(), Vec::new());
-        let mut scratch = vec![0.0; model.scratch_words()];
-        let rows = queries.inputs.len() / inputs;
-        for vector in 0..TEST_VECTORS {
-            let inputs = &queries.inputs[vector * rows / TEST_VECTORS * inputs..][..inputs];
-            let query = Query::new(inputs).task(model.test_task(vector as u32));
-            vectors.extend(inputs.iter().chain(model.predict(query, &mut scratch).ok()?.values));
-        }
-        finish(vectors)
-    }
-
-    fn stages(&self, arranged: &Arranged, dot: bool) -> Writer {
-        let (data, kernel, mut writer) = (self.data, &self.fit.kernel, Writer::default());
-        writer.stage(tag::INPUTS, &data.inputs().names, []);
-        writer.stage(tag::OUTPUTS, &output_names(data, kernel.family == Family::Helmholtz), []);
-        if let Some(tasks) = data.tasks() {
-            writer.stage(
-                tag::TASKS,
-                &[tasks.column()]
-                    .into_iter()
-                    .chain(tasks.names().iter().map(String::as_str))
-                    .collect::<Vec<_>>(),
-                [],
-            );
-        }
-
-        // The width goes into z, and for an exponential so does the change of base.
-        let stretch = if matches!(kernel.family, Family::Gaussian | Family::Helmholtz) {
-            (LOG2_E / 2.0).sqrt()
-        } else {
-            1.0
-        } / kernel.width;
-        writer.stage(
-            tag::PROJECT,
-            &(),
-            self.scaling.inputs.iter().flat_map(|axis| [axis.mean, axis.factor() * stretch]),
-        );
-        let (centres, weights) = (&arranged.centres * stretch, &arranged.weights);
-        let sizes = (centres.nrows(), arranged.values(), arranged.sets());
-        match kernel.family {
-            Family::Linear => {
-                let slopes = linalg::inner(&centres, weights);
-                let each_set = (0..sizes.2)
-                    .flat_map(|set| tiles(&[&slopes.columns(set * sizes.1, sizes.1).into_owned()]));
-                writer.stage(tag::LINEAR, &(sizes.1, sizes.2), each_set);
-            }
-            Family::Polynomial => {
-                writer.stage(tag::POLYNOMIAL, &(sizes, kernel.degree), tiles(&[&centres, weights]))
-            }
-            Family::Gaussian if dot => {
-                let offsets = Matrix::from_fn(centres.nrows(), 1, |centre, _| {
-                    -centres.row(centre).map(|c| f64::from(c as f32)).norm_squared()
-                });
-                writer.stage(tag::GAUSSIAN_DOT, &sizes, tiles(&[&offsets, &(&centres * 2.0), weights]));
-            }
-            Family::Gaussian => writer.stage(tag::GAUSSIAN, &sizes, tiles(&[&centres, weights])),
-            Family::Helmholtz => writer.stage(tag::HELMHOLTZ, &sizes.0, tiles(&[&centres, weights])),
-        }
-
-        let blocks = arranged.mixes.iter().zip(&arranged.intercepts);
-        if arranged.mixes_by_scale() {
-            let pairs = blocks
-                .flat_map(|(mix, intercepts)| (0..mix.ncols()).flat_map(|j| [mix[(j, j)], intercepts[j]]));
-            writer.stage(tag::MIX_SCALE, &(), pairs);
-        } else {
-            writer.stage(
-                tag::MIX_MATRIX,
-                &(),
-                blocks.flat_map(|(mix, intercepts)| tiles(&[&intercepts.transpose(), &mix.transpose()])),
-            );
-        }
-        if let Some(column) = data.class_column() {
-            writer.raw(tag::CLASS, column.into(), []);
-        } else if let Some(positions) = self.positions {
-            let exact = if self.fit.prior.confines_intercept { self.fit.prior.rank() } else { 0 };
-            writer.stage(
-                tag::CURVE,
-                &exact.clamp(CURVE_POINTS, MAX_CURVE_POINTS).min(positions.len()),
-                positions.iter().copied(),
-            );
-        }
-        writer
+        let (draft, mut outputs) = (finish(&vec![0.0; TEST_VECTORS * body.outputs])?, Vec::new());
+        let model = draft.open();
+        let keep = |_, found: &[f32], _: &[f32]| {
+            outputs.extend_from_slice(found);
+            Ok(())
+        };
+        model.run_tests(&mut vec![0.0; model.scratch_words()], keep).ok()?;
+        finish(&outputs)
     }
 }
 

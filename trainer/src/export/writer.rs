@@ -29,6 +29,18 @@ impl Writer {
         self.description.extend(encode(&(tag, settings, self.numbers.len() - before)));
     }
 
+    /// Adds a stage of whole numbers.
+    pub fn words(&mut self, tag: &str, settings: &impl Serialize, words: Vec<i32>) {
+        self.description.extend(encode(&(tag, encode(settings), words.len())));
+        self.numbers.extend_from_slice(bytemuck::cast_slice(&words));
+    }
+
+    /// Adds all of another's stages.
+    pub fn append(&mut self, other: &Self) {
+        self.description.extend(&other.description);
+        self.numbers.extend(&other.numbers);
+    }
+
     /// The file, unless the core refuses it: a number may have rounded to infinity.
     pub fn finish(self) -> Option<ModelFile> {
         let mut body = encode(&self.description);

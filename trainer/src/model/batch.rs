@@ -1,114 +1,38 @@
 //! Predictions for many rows at once: the core's own code, across vector lanes and threads.
 
-use kernlet_core::{Model, Prediction, Query};
+use std::ops::Range;
+
+use kernlet_core::Model;
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::lanes::Lanes;
-use crate::{Dataset, Error, Result};
-
-/// Many queries for one model.
-#[derive(Clone, Debug, Default)]
-pub struct Queries {
-    /// One row after another, each in the order of the model's inputs.
-    pub inputs: Vec<f32>,
-    /// For a model with tasks, each row's.
-    pub tasks: Vec<u32>,
-    /// To read a curve at one place, each row's position.
-    pub positions: Vec<f32>,
-}
-
-impl Queries {
-    /// Rows of inputs, one after another.
-    pub fn new(inputs: Vec<f32>) -> Self {
-        Self { inputs, ..Self::default() }
-    }
-
-    /// A dataset's rows, for a model that has its columns and tasks.
-    pub fn of(data: &Dataset) -> Self {
-        let inputs = data.inputs().values.transpose().iter().map(|&x| x as f32).collect();
-        Self {
-            tasks: data.tasks().map(|tasks| tasks.indices().to_vec()).unwrap_or_default(),
-            ..Self::new(inputs)
-        }
-    }
-
-    /// The number of rows, if the lengths agree with each other and with the model.
-    pub fn rows(&self, model: &Model<'_>) -> Result<usize> {
-        let (inputs, rows) = (model.inputs().len(), self.inputs.len() / model.inputs().len());
-        if rows * inputs != self.inputs.len()
-            || [self.tasks.len(), self.positions.len()].iter().any(|&length| length != 0 && length != rows)
-        {
-            return Err(Error::Settings(format!(
-                "the queries are not whole rows of {inputs} inputs, each with a task and a position or all without"
-            )));
-        }
-        Ok(rows)
-    }
-
-    /// One row, of a model with this many inputs.
-    pub(crate) fn query(&self, row: usize, inputs: usize) -> Query<'_> {
-        Query::new(&self.inputs[row * inputs..][..inputs])
-            .task(self.tasks.get(row).copied())
-            .at(self.positions.get(row).copied())
-    }
-}
-
-/// A model's answers to [`Queries`], in their order.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Predictions {
-    values: Vec<f32>,
-    width: usize,
-    classes: Vec<u32>,
-}
-
-impl Predictions {
-    /// All the values, one row after another.
-    pub fn values(&self) -> &[f32] {
-        &self.values
-    }
-
-    /// Each row's values.
-    pub fn rows(&self) -> std::slice::Chunks<'_, f32> {
-        self.values.chunks(self.width.max(1))
-    }
-
-    /// For a classifier, each row's index into the model's outputs.
-    pub fn classes(&self) -> Option<&[u32]> {
-        (!self.classes.is_empty()).then_some(&self.classes)
-    }
-
-    /// Whether every value has the same bits, and every class is the same.
-    pub fn same_bits(&self, other: &Self) -> bool {
-        bytemuck::cast_slice::<_, u32>(&self.values) == bytemuck::cast_slice::<_, u32>(&other.values)
-            && self.classes == other.classes
-    }
-
-    pub(crate) fn push(&mut self, values: &[f32], class: Option<u32>) {
-        self.width = values.len();
-        self.values.extend_from_slice(values);
-        self.classes.extend(class);
-    }
-
-    pub(crate) fn followed_by(mut self, other: Self) -> Self {
-        self.width = self.width.max(other.width);
-        self.values.extend(other.values);
-        self.classes.extend(other.classes);
-        self
-    }
-}
+use crate::{Error, Predictions, Queries, Result};
 
 /// Predicts every row on this computer, with the bits that a board gives.
 pub fn predict(model: &Model<'_>, queries: &Queries) -> Result<Predictions> {
     /// About a tenth of a millisecond, in numbers of the model read.
     const WORK_A_JOB: usize = 1 << 22;
     let rows = queries.rows(model)?;
+    let (spans, items) = (queries.spans(), queries.inputs.len() / model.inputs().len());
     // A vector's lanes share a task, so a job is long enough to fill some for each.
     let job = (WORK_A_JOB * model.task_count().max(1) / (model.flash_bytes() / 4))
         .clamp(64 * model.task_count().max(1), 1 << 14)
         .next_multiple_of(64);
-    let run =
-        |first: usize| pulp::Arch::new().dispatch(Job { model, queries, rows: first..rows.min(first + job) });
+    let job = (job * rows).div_ceil(items.max(1)).max(1);
+    let run = |first: usize| {
+        let rows = first..rows.min(first + job);
+        if !spans.is_empty() {
+            pulp::Arch::new().dispatch(
+                #[inline(always)]
+                || bags(model, queries, &spans, rows),
+            )
+        } else if model.shape().half {
+            one_by_one(model, queries, rows)
+        } else {
+            pulp::Arch::new().dispatch(Job { model, queries, rows })
+        }
+    };
     if rows <= job {
         return run(0);
     }
@@ -116,10 +40,47 @@ pub fn predict(model: &Model<'_>, queries: &Queries) -> Result<Predictions> {
     parts.into_iter().try_fold(Predictions::default(), |all, part| Ok(all.followed_by(part?)))
 }
 
+fn at(row: usize) -> impl Fn(kernlet_core::Error) -> Error {
+    move |problem| Error::Row { row, problem }
+}
+
+/// Here the vectors run across a tile's clusters.
+#[inline(always)]
+fn bags(
+    model: &Model<'_>,
+    queries: &Queries,
+    spans: &[Range<usize>],
+    rows: Range<usize>,
+) -> Result<Predictions> {
+    let (inputs, mut scratch) = (model.inputs().len(), vec![0.0; model.scratch_words()]);
+    let (mut predictions, mut items) = (Predictions::default(), Vec::new());
+    for row in rows {
+        let (mut bag, query) = (model.begin(&mut scratch)?, queries.query(row, inputs));
+        items.clear();
+        for item in spans[row].clone() {
+            items.push(bag.push(&queries.inputs[item * inputs..][..inputs]).map_err(at(item))?);
+        }
+        let pooled = bag.finish(query.task, query.position).map_err(at(spans[row].start))?;
+        predictions.push(pooled.prediction);
+        predictions.push_bag(pooled.count, &items);
+    }
+    Ok(predictions)
+}
+
+fn one_by_one(model: &Model<'_>, queries: &Queries, rows: Range<usize>) -> Result<Predictions> {
+    let (mut predictions, mut scratch) = (Predictions::default(), vec![0.0; model.scratch_words()]);
+    for row in rows {
+        predictions
+            .push(model.predict(queries.query(row, model.inputs().len()), &mut scratch).map_err(at(row))?);
+    }
+    Ok(predictions)
+}
+
+/// Rows for a 32-bit model, one in each lane.
 struct Job<'a> {
     model: &'a Model<'a>,
     queries: &'a Queries,
-    rows: std::ops::Range<usize>,
+    rows: Range<usize>,
 }
 
 impl WithSimd for Job<'_> {
@@ -128,25 +89,27 @@ impl WithSimd for Job<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
         let Self { model, queries, rows } = self;
-        let (inputs, outputs) = (model.inputs().len(), model.outputs().len());
-        let (mut x, mut scratch) =
-            (vec![Lanes::zero(simd); inputs], vec![Lanes::zero(simd); model.scratch_words()]);
+        let (inputs, outputs, words) = (model.inputs().len(), model.outputs().len(), model.scratch_words());
+        let (mut x, mut scratch) = (vec![Lanes::zero(simd); inputs], vec![Lanes::zero(simd); words]);
+        let (mut own_scratch, mut unfamiliar) = (vec![0.0; words], vec![false; rows.len()]);
         let task = |row: usize| queries.tasks.get(row).copied();
         let mut order: Vec<_> = rows.clone().collect();
         order.sort_by_key(|&row| task(row));
 
-        // Each row's outputs and then its probe, as the first half of a prediction leaves them.
+        // Each row's outputs and then its probe, as the second part of a prediction leaves them.
         let mut raw = vec![0.0; rows.len() * (outputs + 1)];
         for alike in order.chunk_by(|&a, &b| task(a) == task(b)) {
             for together in alike.chunks(Lanes::<S>::COUNT) {
                 for (lane, &row) in together.iter().enumerate() {
-                    for (x, &input) in x.iter_mut().zip(&queries.inputs[row * inputs..]) {
+                    let prepared =
+                        model.prepare(&queries.inputs[row * inputs..][..inputs], &mut own_scratch)?;
+                    unfamiliar[row - rows.start] = prepared.unfamiliar;
+                    for (x, &input) in x.iter_mut().zip(prepared.inputs) {
                         *x.lane(lane) = input;
                     }
                 }
-                let (y, mut probe) = model
-                    .run(&x, task(together[0]), &mut scratch)
-                    .map_err(|problem| Error::Row { row: together[0], problem })?;
+                let (y, mut probe) =
+                    model.run(&x, task(together[0]), &mut scratch).map_err(at(together[0]))?;
                 for (lane, &row) in together.iter().enumerate() {
                     for (raw, y) in raw[(row - rows.start) * (outputs + 1)..]
                         .iter_mut()
@@ -157,14 +120,11 @@ impl WithSimd for Job<'_> {
                 }
             }
         }
-        let mut predictions =
-            Predictions { values: Vec::with_capacity(rows.len() * outputs), ..Predictions::default() };
-        for (row, raw) in rows.zip(raw.chunks_mut(outputs + 1)) {
+        let mut predictions = Predictions::default();
+        for ((row, raw), unfamiliar) in rows.zip(raw.chunks_mut(outputs + 1)).zip(unfamiliar) {
             let (y, probe) = raw.split_at_mut(outputs);
-            let Prediction { values, class, .. } = model
-                .finish(queries.query(row, inputs), y, probe[0])
-                .map_err(|problem| Error::Row { row, problem })?;
-            predictions.push(values, class);
+            predictions
+                .push(model.finish(queries.query(row, inputs), y, probe[0], unfamiliar).map_err(at(row))?);
         }
         Ok(predictions)
     }

@@ -2,9 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::BagNotes;
+use crate::export::Arranged;
 use crate::filters::Strength;
-use crate::kernels::Shape;
-use crate::solve::{Fit, Scaling};
+use crate::kernels::{Kernel, Shape};
+use crate::shrink::Terms;
+use crate::solve::{Fit, Preparation, Scaling};
 use crate::validation::{Evaluation, HeldOutBy};
 use crate::{Family, Filter};
 
@@ -13,6 +16,12 @@ use crate::{Family, Filter};
 pub struct Notes {
     /// The kernel.
     pub kernel: Family,
+    /// Whether the centres and their axes were learned, rather than taken from the rows or from k-means.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub learned: bool,
+    /// What was done to the inputs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub preparation: Preparation,
     /// A polynomial kernel's degree.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub degree: Option<u32>,
@@ -38,8 +47,14 @@ pub struct Notes {
     /// The filter's number of steps.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub iterations: Option<u32>,
-    /// The rows that were fitted.
+    /// Whether the solver ran out of work before it reached its tolerance.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unconverged: bool,
+    /// The rows, or the bags, that were fitted.
     pub rows: usize,
+    /// For a model of bags.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bags: Option<BagNotes>,
     /// The error on rows that took no part in any choice.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_out: Option<HeldOut>,
@@ -53,54 +68,100 @@ pub struct HeldOut {
     /// A classifier's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accuracy: Option<f32>,
+    /// The same error, or a classifier's accuracy, on the tenth of the rows that lie farthest from the mean.
+    /// It is set beside the error of predicting the mean on all rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outlying: Option<f32>,
+    /// The share of new values that the intervals should cover.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<f32>,
     /// The number of rows.
     pub rows: usize,
     /// How they were held out.
     pub by: HeldOutBy,
 }
 
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 impl HeldOut {
-    pub(crate) fn new(evaluation: &Evaluation, by: HeldOutBy) -> Self {
-        let accuracy = evaluation.confusion.as_ref().map(|confusion| confusion.accuracy as f32);
+    pub(crate) fn new(all: &Evaluation, outlying: &Evaluation, by: HeldOutBy, coverage: Option<f64>) -> Self {
+        let accuracy = |rows: &Evaluation| rows.confusion.as_ref().map(|confusion| confusion.accuracy as f32);
+        let ratios = outlying.outputs.iter().zip(&all.outputs).map(|(own, all)| own.rmse / all.rmse_of_mean);
+        let error = |error: f64| if error.is_nan() { 1.0 } else { error.min(f32::MAX.into()) as f32 };
+        let outlying_error = error(crate::linalg::mean(ratios.filter(|ratio| ratio.is_finite())));
         Self {
-            error: if evaluation.error.is_nan() { 1.0 } else { evaluation.error.min(f32::MAX.into()) as f32 },
-            accuracy,
-            rows: evaluation.rows,
+            error: error(all.error),
+            accuracy: accuracy(all),
+            outlying: (outlying.rows > 0).then(|| accuracy(outlying).unwrap_or(outlying_error)),
+            coverage: coverage.map(|coverage| coverage as f32),
+            rows: all.rows,
             by,
         }
     }
 }
 
 impl Notes {
-    pub(crate) fn new(
-        filter: Filter,
-        fit: &Fit,
-        strength: Strength,
-        scaling: &Scaling,
-        rows: usize,
-        held_out: Option<HeldOut>,
-    ) -> Self {
-        let kernel = &fit.kernel;
-        let prior = if let Shape::Tasks { prior, .. } = &kernel.shape { prior } else { &fit.prior };
-        let gamma = if let Shape::Field(gamma) = kernel.shape { Some(gamma as f32) } else { None };
-        let constant = scaling
-            .outputs
-            .iter()
-            .zip(&fit.weights.intercepts)
-            .map(|(axis, intercept)| (axis.mean + axis.spread * intercept) as f32);
+    fn new(kernel: &Kernel, filter: Filter, strength: Strength, rows: usize) -> Self {
         Self {
             kernel: kernel.family,
+            learned: false,
+            preparation: Preparation::Standard,
             degree: (kernel.family == Family::Polynomial).then_some(kernel.degree),
-            width: (kernel.family != Family::Linear).then_some(kernel.width as f32),
-            gamma,
-            constant: gamma.map(|_| constant.collect()),
-            coupling: prior.name.into(),
-            coupling_detail: Some(prior.detail.clone()).filter(|detail| !detail.is_empty()),
+            width: None,
+            gamma: if let Shape::Field(gamma) = kernel.shape { Some(gamma as f32) } else { None },
+            constant: None,
+            coupling: "independent".into(),
+            coupling_detail: None,
             filter: filter.name().into(),
             lambda: strength.ridge.map(|ridge| (ridge / rows as f64) as f32),
             iterations: strength.steps,
+            unconverged: false,
             rows,
+            bags: None,
+            held_out: None,
+        }
+    }
+
+    pub(crate) fn of_fit(filter: Filter, fit: &Fit, strength: Strength, rows: usize) -> Self {
+        let prior = if let Shape::Tasks { prior, .. } = &fit.kernel.shape { prior } else { &fit.prior };
+        Self {
+            coupling: prior.name.into(),
+            coupling_detail: Some(prior.detail.clone()).filter(|detail| !detail.is_empty()),
+            unconverged: !fit.weights.converged,
+            ..Self::new(&fit.kernel, filter, strength, rows)
+        }
+    }
+
+    pub(crate) fn of_learned(terms: &Terms, rows: usize) -> Self {
+        let plain = Self::new(&terms.kernel, Filter::TIKHONOV, Strength::ridge(terms.ridge), rows);
+        let coupling_detail = (terms.tasks > 0).then(|| format!("similarity {:.2}", terms.similarity));
+        let coupling = if terms.tasks > 0 { "common".into() } else { plain.coupling.clone() };
+        Self { learned: true, coupling, coupling_detail, ..plain }
+    }
+
+    /// Adds what every kind of fit has.
+    pub(crate) fn completed(
+        self,
+        fit: &Arranged,
+        scaling: &Scaling,
+        held_out: Option<HeldOut>,
+        bags: Option<BagNotes>,
+    ) -> Self {
+        let constant = scaling
+            .outputs
+            .iter()
+            .zip(&fit.intercepts[0])
+            .map(|(axis, own)| (axis.mean + axis.spread * own) as f32);
+        let has_width = self.kernel != Family::Linear && (!self.learned || self.gamma.is_some());
+        Self {
+            preparation: scaling.preparation,
+            width: has_width.then_some(fit.kernel.width as f32),
+            constant: self.gamma.map(|_| constant.collect()),
+            bags,
             held_out,
+            ..self
         }
     }
 

@@ -4,62 +4,95 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use kernlet_core::Model;
-use kernlet_core::stages::Kernel;
 
 use crate::table::{Dialect, Table, TableError, Wanted, quoted, same_name};
-use crate::{Columns, Error, Evaluation, Matrix, Predictions, Progress, Queries, Result};
+use crate::{Error, Queries, Result, limits};
 
 /// Reads a table a batch at a time, so that its length does not matter.
+///
+/// For a model of bags the whole table is one batch, since a bag's rows may be anywhere in it.
 pub struct QueryReader<'a> {
-    table: Table,
+    pub(super) table: Table,
+    pub(super) drop_incomplete: bool,
     inputs: Vec<usize>,
     task: Option<(usize, Known<'a>)>,
-    drop_incomplete: bool,
-    /// The line of each row of the last batch.
+    bag: Option<usize>,
+    /// The line of each row or item of the last batch.
     lines: Vec<u64>,
+    bag_names: Vec<String>,
 }
 
 /// A model's tasks or classes.
-struct Known<'a> {
+pub(super) struct Known<'a> {
     kind: &'static str,
     names: Vec<&'a str>,
     exact: HashMap<&'a str, usize>,
 }
 
+/// A bag that is being read.
+#[derive(Default)]
+struct Gathered {
+    items: Vec<f32>,
+    lines: Vec<u64>,
+    task: Option<u32>,
+}
+
+const MISSING: &str = "the value is missing";
+
 impl<'a> Known<'a> {
-    fn new(kind: &'static str, names: impl Iterator<Item = &'a str>) -> Self {
+    pub fn new(kind: &'static str, names: impl Iterator<Item = &'a str>) -> Self {
         let names: Vec<_> = names.collect();
         Self { kind, exact: names.iter().enumerate().map(|(index, &name)| (name, index)).collect(), names }
     }
 
-    fn find(&self, table: &Table, column: usize) -> Result<usize> {
-        let name = table.text(column).ok_or_else(|| table.cell_error(column, "the value is missing"))?;
+    pub fn find(&self, name: &str) -> Result<usize, String> {
         let found = self.exact.get(name).copied().or_else(|| same_name(name, self.names.iter().copied()));
-        found.ok_or_else(|| {
-            table.cell_error(column, format!("the model was not trained on a {} {}", self.kind, quoted(name)))
-        })
+        found.ok_or_else(|| format!("the model was not trained on a {} {}", self.kind, quoted(name)))
+    }
+
+    pub fn in_cell(&self, table: &Table, column: usize) -> Result<usize> {
+        let name = table.text(column).ok_or_else(|| table.cell_error(column, MISSING))?;
+        self.find(name).map_err(|problem| table.cell_error(column, problem))
     }
 }
 
 impl<'a> QueryReader<'a> {
     /// Opens a table that has the model's inputs.
     pub fn open(model: &Model<'a>, path: &Path, dialect: Dialect) -> Result<Self> {
-        let wanted: Vec<_> = model.inputs().chain(model.task_column()).map(Wanted::Name).collect();
+        let names = model.inputs().chain(model.task_column()).chain(model.bag_column());
+        let wanted: Vec<_> = names.map(Wanted::Name).collect();
         let table = Table::open(path, &wanted, dialect)?;
         let inputs = table.select(&wanted[..model.inputs().len()])?;
-        let task = model.task_column().map(|name| table.column(name)).transpose()?;
+        let [task, bag] = [model.task_column(), model.bag_column()]
+            .map(|name| name.map(|name| table.column(name)).transpose());
+        let (task, bag) = (task?.map(|column| (column, Known::new("task", model.tasks()))), bag?);
         Ok(Self {
             table,
-            inputs,
-            task: task.map(|column| (column, Known::new("task", model.tasks()))),
             drop_incomplete: false,
+            inputs,
+            task,
+            bag,
             lines: Vec::new(),
+            bag_names: Vec::new(),
         })
     }
 
     /// Up to `rows` more rows, or nothing at the end of the table.
     pub fn next_batch(&mut self, rows: usize) -> Result<Option<Queries>> {
-        self.batch_with(rows, |_| Ok(()))
+        match self.bag {
+            Some(column) => self.all_bags(column),
+            None => self.batch_with(rows, |_| Ok(())),
+        }
+    }
+
+    /// The names of the bags, in the order in which they first appear.
+    pub fn bag_names(&self) -> &[String] {
+        &self.bag_names
+    }
+
+    /// The line of each row of the last batch, or of each item of each bag.
+    pub fn lines(&self) -> &[u64] {
+        &self.lines
     }
 
     /// Gives an error about a row of the last batch its place in the file.
@@ -77,7 +110,7 @@ impl<'a> QueryReader<'a> {
         self.table.share_read()
     }
 
-    fn batch_with(
+    pub(super) fn batch_with(
         &mut self,
         rows: usize,
         mut also: impl FnMut(&Table) -> Result<()>,
@@ -91,77 +124,63 @@ impl<'a> QueryReader<'a> {
             {
                 continue;
             }
-            let number = |column| {
-                table
-                    .number(column)?
-                    .map(|x| x as f32)
-                    .ok_or_else(|| table.cell_error(column, "the value is missing"))
-            };
-            for &column in &self.inputs {
-                queries.inputs.push(number(column)?);
-            }
+            self.read_inputs(&mut queries.inputs)?;
             if let Some((column, tasks)) = &self.task {
-                queries.tasks.push(tasks.find(table, *column)? as u32);
+                queries.tasks.push(tasks.in_cell(table, *column)? as u32);
             }
             also(table)?;
             self.lines.push(table.line());
         }
         Ok((!self.lines.is_empty()).then_some(queries))
     }
-}
 
-/// The errors of a model on a table that has its inputs and its outputs.
-///
-/// Empty output cells are skipped, and with `drop_incomplete` so are the rows that lack an input.
-pub fn evaluate(
-    model: &Model<'_>,
-    path: &Path,
-    dialect: Dialect,
-    drop_incomplete: bool,
-    progress: Progress<'_>,
-) -> Result<Evaluation> {
-    const BATCH: usize = 8192;
-    let mut reader = QueryReader { drop_incomplete, ..QueryReader::open(model, path, dialect)? };
-    // A field's parts are not in the table.
-    let measured = model.outputs().len() / if model.kernel() == Some(Kernel::Helmholtz) { 3 } else { 1 };
-    let names: Vec<_> = model.outputs().take(measured).collect();
-    let wanted: Vec<_> = model
-        .class_column()
-        .map_or(names.clone(), |column| vec![column])
-        .into_iter()
-        .map(Wanted::Name)
-        .collect();
-    let (columns, classes) =
-        (reader.table.select(&wanted)?, model.class_column().map(|_| Known::new("class", model.outputs())));
-
-    let (mut truth, mut predictions) = (Vec::new(), Predictions::default());
-    let mut read_truth = |table: &Table| {
-        match &classes {
-            Some(classes) => {
-                let class = table.text(columns[0]).map(|_| classes.find(table, columns[0])).transpose()?;
-                truth.extend(
-                    (0..measured).map(|index| class.map_or(f64::NAN, |class| f64::from(index == class))),
-                );
-            }
-            None => {
-                for &column in &columns {
-                    truth.push(table.number(column)?.unwrap_or(f64::NAN));
-                }
-            }
+    fn read_inputs(&self, inputs: &mut Vec<f32>) -> Result<()> {
+        for &column in &self.inputs {
+            let number = self.table.number(column)?.ok_or_else(|| self.table.cell_error(column, MISSING))?;
+            inputs.push(number as f32);
         }
         Ok(())
-    };
-    while let Some(queries) = reader.batch_with(BATCH, &mut read_truth)? {
-        predictions =
-            predictions.followed_by(crate::predict(model, &queries).map_err(|error| reader.locate(error))?);
-        progress.report("predicting", reader.share_read());
     }
-    if truth.iter().all(|y| y.is_nan()) {
-        return Err(Error::Data(format!("{} has no output to compare with", path.display())));
+
+    fn all_bags(&mut self, column: usize) -> Result<Option<Queries>> {
+        let (mut places, mut bags, mut count) = (HashMap::new(), Vec::<Gathered>::new(), 0usize);
+        while self.table.advance()? {
+            let table = &self.table;
+            let name = table.text(column).ok_or_else(|| table.cell_error(column, MISSING))?;
+            let place = places.get(name).copied().unwrap_or(bags.len());
+            if place == bags.len() {
+                places.insert(name.to_owned(), place);
+                self.bag_names.push(name.to_owned());
+                bags.push(Gathered::default());
+            }
+            let bag = &mut bags[place];
+            self.read_inputs(&mut bag.items)?;
+            bag.lines.push(table.line());
+            if let Some((column, tasks)) =
+                self.task.as_ref().filter(|(column, _)| table.text(*column).is_some())
+            {
+                let task = tasks.in_cell(table, *column)? as u32;
+                if *bag.task.get_or_insert(task) != task {
+                    return Err(table.cell_error(*column, format!("bag {} has two tasks", quoted(name))));
+                }
+            }
+            count += 1;
+            if count.is_power_of_two() {
+                let bytes = 16.0 * (count * (self.inputs.len() + 4)) as f64;
+                limits::check_memory(bytes, "reading the bags", "divide them between several files")?;
+            }
+        }
+        let mut queries = Queries::default();
+        for (bag, name) in bags.into_iter().zip(&self.bag_names) {
+            if self.task.is_some() && bag.task.is_none() {
+                let problem = format!("bag {} has no task", quoted(name));
+                return Err(self.table.error(TableError::Row { line: bag.lines[0], problem }));
+            }
+            queries.inputs.extend(bag.items);
+            queries.bags.push(bag.lines.len());
+            queries.tasks.extend(bag.task);
+            self.lines.extend(bag.lines);
+        }
+        Ok((count > 0).then_some(queries))
     }
-    let values = Matrix::from_row_slice(truth.len() / measured, measured, &truth);
-    Ok(Evaluation::new(
-        &Columns { names: names.into_iter().map(String::from).collect(), values },
-        &predictions,
-    ))
 }

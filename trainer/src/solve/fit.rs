@@ -11,7 +11,6 @@ pub(crate) struct Weights {
     /// A row for each component, and a column for each output.
     pub intercepts: Matrix,
     /// False if the solver ran out of work before it reached its tolerance.
-    #[expect(dead_code, reason = "nothing reports it yet")]
     pub converged: bool,
 }
 

@@ -1,10 +1,10 @@
 //! Between the user's units and standard ones.
 
-use super::Problem;
+use super::{Preparation, Problem};
+use crate::Dataset;
 use crate::kernels::Points;
 use crate::linalg::{self, Matrix};
 use crate::validation::Units;
-use crate::{Dataset, Error, Result};
 
 /// How the outputs are standardised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ pub(crate) struct Axis {
 }
 
 impl Axis {
-    fn of(values: impl Iterator<Item = f64> + Clone) -> Self {
+    pub fn of(values: impl Iterator<Item = f64> + Clone) -> Self {
         // From the first value, so that the mean of a constant is that constant exactly.
         let first = values.clone().find(|x| !x.is_nan()).unwrap_or_default();
         let mean = first + linalg::mean(values.clone().map(|x| x - first));
@@ -42,45 +42,72 @@ impl Axis {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scaling {
+    pub preparation: Preparation,
     pub inputs: Vec<Axis>,
+    /// For a spectrum, from the scaled inputs to the axes of a problem's points.
+    pub map: Option<Matrix>,
     pub outputs: Vec<Axis>,
 }
 
-/// The board sees only this much of an input.
-fn rounded(x: f64) -> f64 {
-    f64::from(x as f32)
+fn share_spread(axes: &mut [Axis]) {
+    let spread = Some(linalg::rms(axes.iter().map(|axis| axis.spread))).filter(|&spread| spread > 0.0);
+    axes.iter_mut().for_each(|axis| axis.spread = spread.unwrap_or(1.0));
+}
+
+fn output_axes(data: &Dataset, scale: OutputScale) -> Vec<Axis> {
+    let mut axes: Vec<_> =
+        linalg::columns(&data.outputs().values).map(|y| Axis::of(y.iter().copied())).collect();
+    if scale != OutputScale::Own {
+        share_spread(&mut axes);
+    }
+    if scale == OutputScale::Curve {
+        let mean = linalg::mean(axes.iter().map(|axis| axis.mean));
+        axes.iter_mut().for_each(|axis| axis.mean = mean);
+    }
+    axes
 }
 
 impl Scaling {
-    /// With `one_scale`, as always for a field, the inputs keep their proportions.
-    pub fn of(data: &Dataset, scale: OutputScale, one_scale: bool) -> Self {
-        let mut inputs: Vec<_> = linalg::columns(&data.inputs().values)
-            .map(|x| Axis::of(x.iter().copied().map(rounded)))
-            .collect();
-        inputs.iter_mut().for_each(|axis| axis.mean = rounded(axis.mean));
-        let mut outputs: Vec<_> =
-            linalg::columns(&data.outputs().values).map(|y| Axis::of(y.iter().copied())).collect();
-        let share_spread = |axes: &mut [Axis]| {
-            let spread =
-                Some(linalg::rms(axes.iter().map(|axis| axis.spread))).filter(|&spread| spread > 0.0);
-            axes.iter_mut().for_each(|axis| axis.spread = spread.unwrap_or(1.0));
-        };
-        if scale != OutputScale::Own {
-            share_spread(&mut outputs);
+    pub fn of(data: &Dataset, scale: OutputScale, preparation: Preparation) -> Self {
+        let mut scaling =
+            Self { preparation, inputs: Vec::new(), map: None, outputs: output_axes(data, scale) };
+        let seen = scaling.seen(data);
+        scaling.inputs = linalg::columns(&seen).map(|x| Axis::of(x.iter().copied())).collect();
+        scaling.inputs.iter_mut().for_each(|axis| axis.mean = f64::from(axis.mean as f32));
+        if scale == OutputScale::Field || preparation != Preparation::Standard {
+            share_spread(&mut scaling.inputs);
         }
-        if scale == OutputScale::Field || one_scale {
-            share_spread(&mut inputs);
+        Self { map: preparation.map(&standardise(seen, &scaling.inputs)), ..scaling }
+    }
+
+    /// For more rows of the same table. The inputs' units stay, so that centres and widths carry over.
+    pub fn carried(&self, data: &Dataset, scale: OutputScale) -> Self {
+        Self { outputs: output_axes(data, scale), ..self.clone() }
+    }
+
+    /// The inputs as a board has them: rounded to `f32`, and normalised if they are to be.
+    pub fn seen(&self, data: &Dataset) -> Matrix {
+        let inputs = &data.inputs().values;
+        if !self.preparation.normalises() {
+            return inputs.map(|x| f64::from(x as f32));
         }
-        if scale == OutputScale::Curve {
-            let mean = linalg::mean(outputs.iter().map(|axis| axis.mean));
-            outputs.iter_mut().for_each(|axis| axis.mean = mean);
+        let (rows, mut normalised) = (inputs.transpose().cast::<f32>(), vec![0.0; inputs.len()]);
+        for (row, place) in rows.as_slice().chunks(inputs.ncols()).zip(normalised.chunks_mut(inputs.ncols()))
+        {
+            kernlet_core::stages::normalise(row, place);
         }
-        Self { inputs, outputs }
+        Matrix::from_row_iterator(inputs.nrows(), inputs.ncols(), normalised.into_iter().map(f64::from))
+    }
+
+    /// From inputs that have been [seen](Self::seen).
+    pub fn coordinates(&self, seen: Matrix) -> Matrix {
+        let scaled = standardise(seen, &self.inputs);
+        self.map.as_ref().map(|map| linalg::product(&scaled, map)).unwrap_or(scaled)
     }
 
     pub fn points(&self, data: &Dataset) -> Points {
         let tasks = data.tasks().map(|tasks| tasks.indices().to_vec()).unwrap_or_default();
-        Points { x: standardise(data.inputs().values.map(rounded), &self.inputs), tasks }
+        Points { x: self.coordinates(self.seen(data)), tasks }
     }
 
     /// With `stacked`, the outputs are the components of one vector.
@@ -89,31 +116,9 @@ impl Scaling {
         let equations = if stacked { targets.len() } else { data.len() };
         Problem { points: self.points(data), targets: linalg::reshape(targets, equations), units }
     }
-
-    /// Refuses a column whose variation `f32` would blur, or whose scale it cannot hold.
-    pub fn check_precision(data: &Dataset) -> Result<()> {
-        const BLUR: f64 = 0.03;
-        for columns in [data.inputs(), data.outputs()] {
-            for (name, values) in columns.names.iter().zip(linalg::columns(&columns.values)) {
-                let Axis { mean, spread } = Axis::of(values.iter().copied());
-                // What varies only in the last digits of an f64 is a constant that a program has computed.
-                let varies = spread > 1e-14 * mean.abs();
-                if varies && linalg::rms(values.iter().map(|&x| x - rounded(x))) > BLUR * spread {
-                    return Err(Error::Data(format!(
-                        "column `{name}` varies by {spread:.3e} around {mean:.9e}, and a board's 32-bit numbers cannot tell its values apart: subtract an offset from it"
-                    )));
-                } else if varies && !(1e-30..1e30).contains(&spread) {
-                    return Err(Error::Data(format!(
-                        "column `{name}` varies by {spread:.3e}, too near the ends of 32-bit numbers: change its unit"
-                    )));
-                }
-            }
-        }
-        Ok(())
-    }
 }
 
-fn standardise(mut values: Matrix, axes: &[Axis]) -> Matrix {
+pub(crate) fn standardise(mut values: Matrix, axes: &[Axis]) -> Matrix {
     for (column, axis) in linalg::columns_mut(&mut values).zip(axes) {
         let factor = axis.factor();
         column.iter_mut().for_each(|x| *x = (*x - axis.mean) * factor);

@@ -1,7 +1,10 @@
 //! Training from end to end: tune, fit, export, and measure the error on rows that had no part in any
 //! of that.
 
+mod assessment;
+mod budget;
 mod plan;
+mod prepare;
 mod settings;
 mod sizing;
 mod trial;
@@ -10,15 +13,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+pub use assessment::Assessment;
 pub(crate) use plan::Plan;
-pub use settings::{Centres, Settings};
+pub use settings::{Centres, Precision, Settings};
 pub(crate) use sizing::Basis;
-use trial::{Choices, Trial};
+use trial::{Calibration, Choices};
 
-use crate::model::HeldOut;
-use crate::tuning::{self, PathPoint};
-use crate::validation::{Evaluation, Units, complement};
-use crate::{Dataset, Error, Matrix, ModelFile, Predictions, Progress, Queries, Result, linalg};
+use crate::solve::{Preparation, Scaling};
+use crate::tuning::PathPoint;
+use crate::validation::{Units, complement, outlying_tenth};
+use crate::{Dataset, Error, Matrix, ModelFile, Predictions, Progress, Queries, Result, Tradeoff, linalg};
 
 /// A model, and what was learned about it on the way.
 #[derive(Clone, Debug)]
@@ -27,20 +31,10 @@ pub struct Trained {
     pub model: ModelFile,
     /// Unless [`Settings::assess`] was off.
     pub assessment: Option<Assessment>,
+    /// The curve of accuracy against cost, from the cheapest model. Empty if the settings left no choice.
+    pub tradeoffs: Vec<Tradeoff>,
     /// Empty unless [`Settings::path`] was set.
     pub path: Vec<PathPoint>,
-}
-
-/// The errors of models that were tuned, fitted and exported like the final one, each without the rows
-/// it is tested on.
-#[derive(Clone, Debug)]
-pub struct Assessment {
-    /// The rows that were held out.
-    pub rows: Vec<usize>,
-    /// The core's predictions for them.
-    pub predictions: Predictions,
-    /// Their errors, beside those of predicting the training rows' mean.
-    pub evaluation: Evaluation,
 }
 
 /// Tables up to this size train one fold on each thread. Larger ones give every thread to each fold.
@@ -62,11 +56,14 @@ const SIDE_BY_SIDE_ROWS: usize = 1500;
 /// ```
 pub fn train(data: &Dataset, settings: &Settings, progress: Progress<'_>) -> Result<Trained> {
     let plan = Plan::new(data, settings)?;
-    let whole = Trial::new(data, &plan, &Units::default(), false);
-    let units = Units::of(data, &whole.problem.points)?;
+    let whole = Scaling::of(data, plan.scale, Preparation::Standard).problem(
+        data,
+        Units::default(),
+        plan.is_helmholtz(),
+    );
+    let (units, is_outlying) = (Units::of(data, &whole.points)?, outlying_tenth(&whole.points));
     for &family in &plan.families {
-        Basis::choose(&plan, family, settings.degree.unwrap_or(3), &whole.problem)
-            .check(&plan, &whole.problem)?;
+        Basis::choose(&plan, family, settings.degree.unwrap_or(3), &whole).check(&plan, &whole)?;
     }
     drop(whole);
 
@@ -95,14 +92,14 @@ pub fn train(data: &Dataset, settings: &Settings, progress: Progress<'_>) -> Res
         (Ok(tested.collect::<Result<Vec<_>>>()?), choose(part(folds.len(), 0.75)))
     };
     let tested = tested?;
-    let Choices { one_scale, recipe } = choices?.unwrap_or_else(|| tested[0].choices.clone());
+    let choices = choices?.unwrap_or_else(|| tested[0].choices.clone());
 
     progress.report("fitting", 1.0 - 0.25 * each);
-    let assessment = assess(data, &folds, tested);
-    let held_out =
-        assessment.as_ref().map(|assessment| HeldOut::new(&assessment.evaluation, units.held_out_by));
-    let whole = Trial::new(data, &plan, &units, one_scale);
-    let model = whole.fit_and_export(&recipe, held_out)?;
+    let assessment = assess(data, &folds, tested, &is_outlying);
+    let calibration =
+        assessment.as_ref().map(|assessment| assessment.calibration(data, &units, settings.coverage));
+    let (model, path) =
+        choices.model(data, &plan, &units, &calibration.unwrap_or_default(), settings.path)?;
     if settings.centres == Centres::Auto {
         kernlet_firmware::slot::check_fit(&model.open(), settings.board).map_err(|refusal| {
             let advice = "use fewer columns or a larger board, or give `--centres` to train it regardless";
@@ -112,8 +109,7 @@ pub fn train(data: &Dataset, settings: &Settings, progress: Progress<'_>) -> Res
             ))
         })?;
     }
-    let path = if settings.path { tuning::path(&whole.problem, &plan, &recipe) } else { Vec::new() };
-    Ok(Trained { model, assessment, path })
+    Ok(Trained { model, assessment, tradeoffs: choices.tradeoffs, path })
 }
 
 struct Tested {
@@ -135,10 +131,12 @@ fn test_fold(
     let (training, units) = (data.rows(&rows), units.rows(&rows));
     let choices = trial::choose(&training, plan, &units, progress.part(0.0, 0.75))?;
     progress.report("validating", 0.75);
-    let model =
-        Trial::new(&training, plan, &units, choices.one_scale).fit_and_export(&choices.recipe, None)?;
+    let (model, _) = choices.model(&training, plan, &units, &Calibration::default(), false)?;
     let predictions =
         crate::predict(&model.open(), &Queries::of(&data.rows(fold))).map_err(|error| match error {
+            Error::Row { .. } if data.bags().is_some() => {
+                Error::Data("an item lies so far from the others that a model of them overflows on it".into())
+            }
             Error::Row { row, .. } => Error::Data(format!(
                 "row {} lies so far from the others that a model of them overflows on it",
                 fold[row] + 1
@@ -151,12 +149,16 @@ fn test_fold(
     Ok(Tested { choices, predictions, means })
 }
 
-fn assess(data: &Dataset, folds: &[Vec<usize>], tested: Vec<Tested>) -> Option<Assessment> {
+fn assess(
+    data: &Dataset,
+    folds: &[Vec<usize>],
+    tested: Vec<Tested>,
+    is_outlying: &[bool],
+) -> Option<Assessment> {
     let rows = folds.concat();
     let means: Vec<_> =
         folds.iter().zip(&tested).flat_map(|(fold, tested)| tested.means.repeat(fold.len())).collect();
     let predictions = tested.into_iter().map(|tested| tested.predictions).reduce(Predictions::followed_by)?;
     let means = Matrix::from_row_slice(rows.len(), means.len() / rows.len(), &means);
-    let evaluation = Evaluation::against(data.rows(&rows).outputs(), &predictions, &means);
-    Some(Assessment { rows, predictions, evaluation })
+    Some(Assessment::new(data, rows, predictions, &means, is_outlying))
 }

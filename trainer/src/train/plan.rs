@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use kernlet_core::stages::MAX_DEGREE;
 
-use super::{Centres, Settings};
-use crate::couplings::{self, Coupling, Independent};
+use super::{Centres, Precision, Settings};
+use crate::bags::Pooling;
+use crate::couplings::{self, Coupling, Independent, Prior, Related};
+use crate::export::Room;
 use crate::filters::Strength;
-use crate::solve::{OutputScale, Scaling};
-use crate::{Dataset, Error, Family, Result, Validation, export, limits, linalg};
+use crate::solve::OutputScale;
+use crate::{Dataset, Error, Family, Filter, Result, Select, Validation, limits, linalg};
 
+#[derive(Clone)]
 pub(crate) struct Plan<'a> {
     pub settings: &'a Settings,
     /// The kernels to choose among, the simplest first.
@@ -20,10 +23,13 @@ pub(crate) struct Plan<'a> {
     pub positions: Vec<f64>,
     pub tasks: usize,
     pub scale: OutputScale,
-    /// The most centres that fit the board.
+    pub room: Room,
+    /// The most centres that fit it.
     pub capacity: usize,
+    /// The share by which a model with centres has to beat a linear one, beyond the usual.
+    pub kernel_charge: f64,
     /// The rows of the whole table, which turn λ into μ.
-    rows: usize,
+    pub(super) rows: usize,
 }
 
 /// Beyond this many outputs, trying other couplings takes longer than it is worth.
@@ -39,15 +45,28 @@ impl<'a> Plan<'a> {
         check_data(data)?;
         let field = settings.field || settings.kernel == Some(Family::Helmholtz);
         check_kind(data, settings, field)?;
-        let mut families = families(settings, field)?;
+        check_bags(data, settings, field)?;
+        let families = families(settings, field)?;
         let tasks = data.tasks().map_or(0, |tasks| tasks.names().len());
         let related = if tasks > 0 { tasks } else { data.outputs().names.len() };
 
-        let is_plain =
-            related == 1 || related > MOST_COUPLED || field || (data.class_column().is_some() && tasks == 0);
+        let is_plain = (settings.filter == Filter::SVR && tasks == 0)
+            || related == 1
+            || related > MOST_COUPLED
+            || field
+            || (data.class_column().is_some() && tasks == 0);
         let couplings = match &settings.coupling {
             Some(coupling) => {
+                let related_by = Related { positions: &vec![0.0; related], signal: None };
+                let is_identity = || {
+                    !coupling.learns()
+                        && !coupling.is_curve()
+                        && coupling.candidates(related_by).iter().all(Prior::is_identity)
+                };
                 coupling.objection(related).map_or(Ok(()), |objection| Err(Error::Settings(objection)))?;
+                require(settings.filter != Filter::SVR || tasks > 0 || is_identity(), || {
+                    "the svr filter fits each output by itself: leave out `--coupling`".into()
+                })?;
                 vec![coupling.clone()]
             }
             None if is_plain => vec![Arc::new(Independent) as _],
@@ -69,21 +88,47 @@ impl<'a> Plan<'a> {
             .iter()
             .map(|t| if span == 0.0 { 0.0 } else { 2.0 * (t - first) / span - 1.0 })
             .collect();
-        let room = export::room(data, families == [Family::Helmholtz], settings.board);
-        let fits = |family: &Family| if *family == Family::Linear { room.linear } else { room.centres > 0 };
-        if settings.centres == Centres::Auto && families.iter().any(fits) {
-            families.retain(fits);
-        }
-        Ok(Self {
+        let room = Room::new(data, families == [Family::Helmholtz], settings);
+        let mut plan = Self {
             settings,
             families,
             couplings,
             positions,
             tasks,
             scale,
-            capacity: room.centres,
+            room,
+            capacity: 0,
+            kernel_charge: 0.0,
             rows: data.len(),
-        })
+        };
+        plan.fit_to_room()?;
+        Ok(plan)
+    }
+
+    /// For the regressor that follows a pool.
+    pub fn behind<'b>(&self, pooling: &'b Pooling) -> Result<Plan<'b>> {
+        let notes_bytes = serde_json::to_vec(&pooling.notes).map_or(0, |text| text.len());
+        let mut plan = Plan {
+            families: families(&pooling.settings, false)?,
+            room: self.room.pooled(pooling.shape(), pooling.rates, notes_bytes),
+            kernel_charge: pooling.kernel_charge,
+            ..self.with(&pooling.settings)
+        };
+        plan.fit_to_room()?;
+        Ok(plan)
+    }
+
+    /// For a quick look with other settings: the outputs are not coupled, unless the user has coupled them.
+    pub fn uncoupled<'b>(&self, settings: &'b Settings) -> Plan<'b> {
+        let count = if self.tasks > 0 { self.couplings.len() } else { 1 };
+        Plan { couplings: self.couplings[..count].to_vec(), ..self.with(settings) }
+    }
+
+    fn with<'b>(&self, settings: &'b Settings) -> Plan<'b> {
+        let Self {
+            families, couplings, positions, tasks, scale, room, capacity, kernel_charge, rows, ..
+        } = self.clone();
+        Plan { settings, families, couplings, positions, tasks, scale, room, capacity, kernel_charge, rows }
     }
 
     pub fn is_helmholtz(&self) -> bool {
@@ -120,6 +165,7 @@ fn check_values(settings: &Settings) -> Result<()> {
         "nested validation needs at least 3 folds".into()
     })?;
     require(settings.centres != Centres::Count(0), || "a model needs at least 1 centre".into())?;
+    require((0.5..=0.999).contains(&settings.coverage), || "the coverage must be from 0.5 to 0.999".into())?;
     let (filter, (has_lambda, has_steps)) = (settings.filter.name(), settings.filter.method.parameters());
     require(has_lambda || settings.lambda.is_none(), || {
         format!("the {filter} filter has no λ: give `--iterations`")
@@ -143,9 +189,9 @@ fn check_data(data: &Dataset) -> Result<()> {
             limits::ROWS
         )));
     }
-    Scaling::check_precision(data)?;
+    data.check_precision()?;
     let is_constant = |values: &[f64]| values.iter().all(|&x| x as f32 == values[0] as f32);
-    if linalg::columns(&data.inputs().values).all(is_constant) {
+    if data.bags().is_none() && linalg::columns(&data.inputs().values).all(is_constant) {
         return Err(Error::Data("every input is constant, so there is nothing to learn from".into()));
     }
     if let (Some(column), [class]) = (data.class_column(), &data.outputs().names[..]) {
@@ -198,6 +244,24 @@ fn check_kind(data: &Dataset, settings: &Settings, field: bool) -> Result<()> {
     )
 }
 
+fn check_bags(data: &Dataset, settings: &Settings, field: bool) -> Result<()> {
+    let Settings { clusters, cluster, covariance, select, .. } = *settings;
+    let is_about_bags =
+        clusters.is_some() || cluster.is_some() || covariance.is_some() || select != Select::Validation;
+    require(data.bags().is_some() || !is_about_bags, || "clusters belong to bags: add `--bag`".into())?;
+    require(data.bags().is_none() || !field, || "a field cannot be learned from bags".into())?;
+    require(clusters.is_none_or(|count| (1..=limits::CLUSTERS).contains(&count)), || {
+        format!("the clusters must be from 1 to {}", limits::CLUSTERS)
+    })?;
+    require(select != Select::Msv || settings.filter == Filter::SVR, || {
+        "`--select msv` counts support vectors: add `--filter svr`".into()
+    })?;
+    require(
+        cluster.is_none_or(|cluster| (1..=clusters.unwrap_or(limits::CLUSTERS)).contains(&cluster)),
+        || "`--cluster` counts from 1 to the number of clusters".into(),
+    )
+}
+
 fn families(settings: &Settings, field: bool) -> Result<Vec<Family>> {
     let mut families = match settings.kernel {
         Some(family) => vec![family],
@@ -211,5 +275,8 @@ fn families(settings: &Settings, field: bool) -> Result<Vec<Family>> {
     require(settings.gamma.is_none() || families == [Family::Helmholtz], || {
         "only the Helmholtz kernel has a γ".into()
     })?;
+    let has_halves = |family: &Family| matches!(family, Family::Linear | Family::Gaussian);
+    families.retain(|family| settings.precision != Some(Precision::Bits16) || has_halves(family));
+    require(!families.is_empty(), || "only the linear and the Gaussian kernel have a 16-bit form".into())?;
     Ok(families)
 }

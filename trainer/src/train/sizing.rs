@@ -29,6 +29,15 @@ pub(crate) enum Basis {
 impl Basis {
     /// The basis that `plan` asks for, with this kernel on this problem.
     pub fn choose(plan: &Plan<'_>, family: Family, degree: u32, problem: &Problem) -> Self {
+        Self::sized(plan, family, degree, problem, plan.capacity)
+    }
+
+    /// The same, where a model that may have any number of centres has room for so many.
+    pub fn within(plan: &Plan<'_>, kernel: &Kernel, problem: &Problem, capacity: usize) -> Self {
+        Self::sized(plan, kernel.family, kernel.degree, problem, capacity)
+    }
+
+    fn sized(plan: &Plan<'_>, family: Family, degree: u32, problem: &Problem, capacity: usize) -> Self {
         let (rows, inputs) = problem.points.x.shape();
         let sets = plan.tasks.max(1);
         let affordable = affordable_centres(plan, problem);
@@ -46,9 +55,9 @@ impl Basis {
                 // Twice the number of monomials spans them all with room to spare.
                 let monomials = (1..=degree as usize)
                     .fold(1usize, |count, power| count.saturating_mul(inputs + power) / power);
-                affordable.min(plan.capacity).min(monomials.saturating_mul(2 * sets))
+                affordable.min(capacity).min(monomials.saturating_mul(2 * sets))
             }
-            Centres::Auto => affordable.min(plan.capacity),
+            Centres::Auto => affordable.min(capacity),
         };
         let distinct = problem.points.distinct_rows().len();
         if wanted >= distinct && 2 * distinct > rows {

@@ -1,82 +1,38 @@
-//! One pass from rows to a model file: standardise, tune, fit, export.
+//! One pass from rows to a model file: standardise, tune, shrink, fit, export.
 
-use super::Plan;
-use crate::export::{Export, Exported};
-use crate::filters::Strength;
+use kernlet_core::Shape;
+use kernlet_core::stages::MAX_CURVE_POINTS;
+
+use super::{Basis, Plan, prepare};
+use crate::bags::{self, Pooling};
+use crate::export::{Arranged, Export, Exported, Pool, Trimmings};
 use crate::model::{HeldOut, Notes};
-use crate::solve::{Design, Fit, Problem, Scaling};
-use crate::tuning::{self, Recipe};
+use crate::shrink::{self, Blueprint, Source, Tradeoff};
+use crate::solve::{Design, Problem, Scaling};
+use crate::tuning::{self, PathPoint, Recipe};
 use crate::validation::Units;
-use crate::{Dataset, Error, ModelFile, Progress, Result, random};
+use crate::{Dataset, Error, ModelFile, Progress, Result};
 
-/// Rows in standard units, ready to be tuned on and fitted.
-pub(super) struct Trial<'a> {
-    data: &'a Dataset,
-    plan: &'a Plan<'a>,
-    scaling: Scaling,
-    pub problem: Problem,
-}
+/// Points of a cubic: enough for a smooth curve, and few enough not to ring.
+const CURVE_POINTS: usize = 4;
 
 /// Everything that validation has chosen.
 #[derive(Clone)]
 pub(super) struct Choices {
-    /// Whether the inputs keep their proportions, instead of each being standardised.
-    pub one_scale: bool,
-    pub recipe: Recipe,
+    /// For bags. All else is then about their exemplars.
+    pooling: Option<Pooling>,
+    scaling: Scaling,
+    blueprint: Blueprint,
+    /// The best plain recipe, which a learned model started from.
+    recipe: Recipe,
+    pub tradeoffs: Vec<Tradeoff>,
 }
 
-impl<'a> Trial<'a> {
-    pub fn new(data: &'a Dataset, plan: &'a Plan<'a>, units: &Units, one_scale: bool) -> Self {
-        let scaling = Scaling::of(data, plan.scale, one_scale);
-        Self { data, plan, problem: scaling.problem(data, units.clone(), plan.is_helmholtz()), scaling }
-    }
-
-    /// Tuning has allowed for `f32` by an estimate. This measures it, and regularises more if the
-    /// estimate fell short.
-    pub fn fit_and_export(&self, recipe: &Recipe, held_out: Option<HeldOut>) -> Result<ModelFile> {
-        const ATTEMPTS: usize = 12;
-        let Self { data, plan, scaling, problem } = self;
-        let (filter, fixed) = (plan.settings.filter, plan.fixed());
-        let carried = filter.method.carry(recipe.strength, problem.len() as f64 / recipe.rows as f64);
-        let mut strength = Strength { steps: fixed.steps.or(carried.steps), ..carried };
-        let can_stiffen = fixed.ridge.is_none() && strength.ridge.is_some();
-        let failure = || {
-            Error::Data(format!(
-                "the {} filter gave no usable fit; try a larger `--lambda` or fewer `--iterations`",
-                filter.name()
-            ))
-        };
-        let centres = recipe.kernel.basis(plan, problem).place(plan, problem);
-        let design = Design::new(problem, &recipe.kernel, centres.as_ref()).ok_or_else(failure)?;
-        let mut best: Option<Exported> = None;
-        for _ in 0..if can_stiffen { ATTEMPTS } else { 1 } {
-            let exported = filter.method.fit(&design, &recipe.prior, strength).and_then(|weights| {
-                let fit = Fit {
-                    kernel: recipe.kernel.clone(),
-                    prior: recipe.prior.clone(),
-                    centres: design.centres().clone(),
-                    weights,
-                };
-                let notes = Notes::new(filter, &fit, strength, scaling, problem.len(), held_out.clone());
-                Export {
-                    data,
-                    scaling,
-                    fit: &fit,
-                    positions: plan.settings.positions.as_deref(),
-                    notes: &notes,
-                }
-                .model(&problem.points, recipe.error)
-            });
-            match (exported, &best) {
-                (Some(next), Some(last)) if next.misfit > last.misfit => break,
-                (Some(next), _) if next.rounding <= recipe.error => return Ok(next.model),
-                (Some(next), _) => best = Some(next),
-                (None, _) => {}
-            }
-            strength.ridge = strength.ridge.map(|ridge| 4.0 * ridge);
-        }
-        best.map(|best| best.model).ok_or_else(failure)
-    }
+/// What was measured on held-out rows, for the model to carry.
+#[derive(Default)]
+pub(super) struct Calibration {
+    pub held_out: Option<HeldOut>,
+    pub margins: Vec<f64>,
 }
 
 /// Makes every choice that the plan leaves open.
@@ -86,27 +42,136 @@ pub(super) fn choose(
     units: &Units,
     progress: Progress<'_>,
 ) -> Result<Choices> {
-    let one_scale = prefers_one_scale(data, plan, units);
-    let recipe = tuning::tune(&Trial::new(data, plan, units, one_scale).problem, plan, progress)?;
-    Ok(Choices { one_scale, recipe })
+    if data.bags().is_some() {
+        let pooling = bags::choose(data, plan, units, progress.part(0.0, 0.7))?;
+        let choices =
+            choose(&pooling.exemplars(data).0, &plan.behind(&pooling)?, units, progress.part(0.7, 1.0))?;
+        return Ok(Choices { pooling: Some(pooling), ..choices });
+    }
+    let scaling = Scaling::of(data, plan.scale, prepare::choose(data, plan, units));
+    let (problem, tuned) =
+        (scaling.problem(data, units.clone(), plan.is_helmholtz()), if plan.learns() { 0.3 } else { 0.8 });
+    let recipes = tuning::tune(&problem, plan, progress.part(0.0, tuned))?;
+    let chosen = shrink::choose(data, &scaling, &problem, plan, &recipes, progress.part(tuned, 1.0));
+    let (blueprint, tradeoffs) = chosen.ok_or_else(|| failure(plan))?;
+    Ok(Choices { pooling: None, scaling, blueprint, recipe: recipes[0].clone(), tradeoffs })
 }
 
-/// A classifier's inputs are often the coefficients of one transform, where the larger ones say
-/// more. If their spreads are near enough to share a unit, a sample of the rows decides.
-fn prefers_one_scale(data: &Dataset, plan: &Plan<'_>, units: &Units) -> bool {
-    const ROWS: usize = 600;
-    const RATIOS: std::ops::Range<f64> = 1.2..10.0;
-    const CLEAR_GAIN: f64 = 0.01;
-    if data.class_column().is_none() || plan.settings.width.is_some() {
-        return false;
+fn failure(plan: &Plan<'_>) -> Error {
+    Error::Data(if plan.precisions() == [true] {
+        "16 bits cannot hold any fit of this table: its kernel is too narrow; leave out `--precision`".into()
+    } else {
+        let filter = plan.settings.filter.name();
+        format!("the {filter} filter gave no usable fit; try a larger `--lambda` or fewer `--iterations`")
+    })
+}
+
+impl Choices {
+    /// Fits all of `data`, which may have more rows than the choices were made on. Also gives the
+    /// regularisation `path`, if asked.
+    pub fn model(
+        &self,
+        data: &Dataset,
+        plan: &Plan<'_>,
+        units: &Units,
+        calibration: &Calibration,
+        path: bool,
+    ) -> Result<(ModelFile, Vec<PathPoint>)> {
+        let Some(pooling) = &self.pooling else {
+            return self.regressor(data, None, plan, units, calibration, path);
+        };
+        let (exemplars, fewest) = pooling.exemplars(data);
+        self.regressor(
+            &exemplars,
+            Some(Pool { pooling, bags: data, fewest }),
+            &plan.behind(pooling)?,
+            units,
+            calibration,
+            path,
+        )
     }
-    let rows = random::sample(data.len(), ROWS, plan.settings.seed);
-    let (sample, units) = (data.rows(&rows), units.rows(&rows));
-    let [own, shared] = [false, true].map(|one_scale| Trial::new(&sample, plan, &units, one_scale));
-    let spreads = || own.scaling.inputs.iter().map(|axis| axis.spread).filter(|&spread| spread > 0.0);
-    let error = |trial: &Trial<'_>| {
-        tuning::tune(&trial.problem, plan, Progress::SILENT).map_or(f64::INFINITY, |recipe| recipe.error)
-    };
-    RATIOS.contains(&(spreads().fold(0.0, f64::max) / spreads().fold(f64::INFINITY, f64::min)))
-        && error(&shared) < (1.0 - CLEAR_GAIN) * error(&own)
+
+    fn regressor(
+        &self,
+        data: &Dataset,
+        pool: Option<Pool<'_>>,
+        plan: &Plan<'_>,
+        units: &Units,
+        calibration: &Calibration,
+        path: bool,
+    ) -> Result<(ModelFile, Vec<PathPoint>)> {
+        let (settings, Blueprint { source, layout, half, error }) = (plan.settings, &self.blueprint);
+        let scaling = self.scaling.carried(data, plan.scale);
+        let problem = scaling.problem(data, units.clone(), plan.is_helmholtz());
+        let (export, room) = (
+            Export::new(data, &scaling, &units.tuning, settings.seed),
+            plan.room.prepared(scaling.preparation),
+        );
+        let finish = |fit: Arranged, notes: Notes, exact_points: usize| {
+            let fit = layout.apply(fit, &problem.points).after(scaling.map.as_ref());
+            let notes = notes.completed(
+                &fit,
+                &scaling,
+                calibration.held_out.clone(),
+                pool.map(|pool| pool.pooling.notes.clone()),
+            );
+            let points =
+                |positions: &[f64]| exact_points.clamp(CURVE_POINTS, MAX_CURVE_POINTS).min(positions.len());
+            let trimmings = Trimmings {
+                curve: settings.positions.as_deref().map(|positions| (positions, points(positions))),
+                margins: &calibration.margins,
+                pool,
+                checks: room.with_checks(Shape { half: *half, ..fit.shape(room.frame) }).checks,
+                notes: &notes,
+            };
+            export.model(&fit, *half, &trimmings, *error)
+        };
+        let (exported, recipe) = match source {
+            Source::Plain(recipe, capacity) => {
+                (plain(recipe, *capacity, &problem, plan, *half, finish), recipe)
+            }
+            Source::Learned(learned) => {
+                let notes = Notes::of_learned(&learned.terms, problem.len());
+                (learned.fit(&problem, settings.seed).and_then(|fit| finish(fit, notes, 0)), &self.recipe)
+            }
+        };
+        let path = if path { tuning::path(&problem, plan, recipe) } else { Vec::new() };
+        Ok((exported.ok_or_else(|| failure(plan))?.model, path))
+    }
+}
+
+/// Tuning has allowed for `f32` by an estimate. This measures it, and regularises more if the estimate fell
+/// short. A 16-bit model is regularised as it is refitted.
+fn plain(
+    recipe: &Recipe,
+    capacity: usize,
+    problem: &Problem,
+    plan: &Plan<'_>,
+    half: bool,
+    finish: impl Fn(Arranged, Notes, usize) -> Option<Exported>,
+) -> Option<Exported> {
+    const ATTEMPTS: usize = 12;
+    let mut strength = recipe.carried(plan, problem);
+    let can_stiffen = plan.fixed().ridge.is_none() && strength.ridge.is_some() && !half;
+    let centres = Basis::within(plan, &recipe.kernel, problem, capacity).place(plan, problem);
+    let design = Design::new(problem, &recipe.kernel, centres.as_ref())?;
+    let (exact_points, mut best) =
+        (if recipe.prior.confines_intercept { recipe.prior.rank() } else { 0 }, None::<Exported>);
+    for _ in 0..if can_stiffen { ATTEMPTS } else { 1 } {
+        let exported = recipe.fit(&design, plan, strength).and_then(|fit| {
+            finish(
+                Arranged::new(&fit),
+                Notes::of_fit(plan.settings.filter, &fit, strength, problem.len()),
+                exact_points,
+            )
+        });
+        match (exported, &best) {
+            (Some(next), Some(last)) if next.misfit > last.misfit => break,
+            (Some(next), _) if next.rounding <= recipe.error => return Some(next),
+            (Some(next), _) => best = Some(next),
+            (None, _) => {}
+        }
+        strength.ridge = strength.ridge.map(|ridge| 4.0 * ridge);
+    }
+    best
 }

@@ -15,7 +15,7 @@ use crate::couplings::Prior;
 use crate::filters::{Point, Strength, Stretch};
 use crate::kernels::{Family, Kernel};
 use crate::search::Scored;
-use crate::solve::Problem;
+use crate::solve::{Design, Fit, Problem};
 use crate::train::{Basis, Plan};
 use crate::{Error, Progress, Result};
 
@@ -32,6 +32,25 @@ pub(crate) struct Recipe {
     pub rows: usize,
 }
 
+impl Recipe {
+    /// The strength for a fit to `problem`, which may have more rows than it was chosen on.
+    pub fn carried(&self, plan: &Plan<'_>, problem: &Problem) -> Strength {
+        let carried =
+            plan.settings.filter.method.carry(self.strength, problem.len() as f64 / self.rows as f64);
+        Strength { steps: plan.fixed().steps.or(carried.steps), ..carried }
+    }
+
+    pub fn fit(&self, design: &Design<'_>, plan: &Plan<'_>, strength: Strength) -> Option<Fit> {
+        let weights = plan.settings.filter.method.fit(design, &self.prior, strength)?;
+        Some(Fit {
+            kernel: self.kernel.clone(),
+            prior: self.prior.clone(),
+            centres: design.centres().clone(),
+            weights,
+        })
+    }
+}
+
 impl Scored for Recipe {
     fn error(&self) -> f64 {
         self.error
@@ -41,7 +60,8 @@ impl Scored for Recipe {
 /// A kernel replaces a simpler one only if its error is lower by this share.
 const CLEAR_GAIN: f64 = 0.005;
 
-pub(crate) fn tune(problem: &Problem, plan: &Plan<'_>, progress: Progress<'_>) -> Result<Recipe> {
+/// The best recipe, and then the best linear one if that is another and may be wanted for its cost.
+pub(crate) fn tune(problem: &Problem, plan: &Plan<'_>, progress: Progress<'_>) -> Result<Vec<Recipe>> {
     let prior = coupling::for_search(problem, plan);
     let bases: Vec<_> = plan
         .families
@@ -72,15 +92,21 @@ pub(crate) fn tune(problem: &Problem, plan: &Plan<'_>, progress: Progress<'_>) -
             refine::refine(&level, contender);
         }
     }
-    let recipes = contenders.into_iter().map(|contender| contender.recipe);
-    let best = recipes
-        .reduce(|simple, other| if other.error < (1.0 - CLEAR_GAIN) * simple.error { other } else { simple });
+    let recipes: Vec<_> = contenders.into_iter().map(|contender| contender.recipe).collect();
+    let best = recipes.iter().reduce(|simple, other| {
+        let charge = if simple.kernel.family == Family::Linear { 1.0 + plan.kernel_charge } else { 1.0 };
+        if charge * other.error < (1.0 - CLEAR_GAIN) * simple.error { other } else { simple }
+    });
     let best = best.filter(|best| best.error.is_finite()).ok_or_else(|| Error::Data(format!(
         "the {} filter failed on every candidate; leave out `--lambda`, `--width` or `--iterations` if you gave them",
         plan.settings.filter.name()
     )))?;
     progress.report("choosing a coupling", 0.8);
-    Ok(coupling::choose(&level, best))
+    let is_wanted = (plan.is_frugal() || plan.has_budget()) && best.kernel.family != Family::Linear;
+    let linear = recipes
+        .iter()
+        .filter(|recipe| is_wanted && recipe.kernel.family == Family::Linear && recipe.error.is_finite());
+    Ok([best].into_iter().chain(linear).map(|recipe| coupling::choose(&level, recipe.clone())).collect())
 }
 
 /// One point of a regularisation path.

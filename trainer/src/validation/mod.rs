@@ -1,6 +1,7 @@
 //! Keeping rows apart: which may not be split, how they are dealt into folds, and the errors on those
 //! held out.
 
+mod intervals;
 mod metrics;
 mod neighbours;
 mod units;
@@ -9,10 +10,12 @@ use std::collections::BTreeMap;
 
 use rand::seq::SliceRandom;
 
+pub(crate) use intervals::{conformal, margins};
 pub use metrics::{Confusion, Evaluation, OutputError};
 pub use units::HeldOutBy;
 pub(crate) use units::Units;
 
+use crate::kernels::Points;
 use crate::random;
 use crate::solve::Problem;
 
@@ -50,12 +53,17 @@ impl Validation {
 
     /// The folds on which the reported error is measured.
     pub(crate) fn outer_folds(self, units: &[usize], seed: u64) -> Vec<Vec<usize>> {
+        self.enough_folds(units, STEADY_ROWS, !seed)
+    }
+
+    /// By default, only as many of the folds as hold this many `rows`.
+    pub(crate) fn enough_folds(self, units: &[usize], rows: usize, seed: u64) -> Vec<Vec<usize>> {
         /// One group's error says little of the next one's, however many rows it has.
         const STEADY_UNITS: usize = 15;
-        let mut folds = self.folds(units, !seed);
+        let mut folds = self.folds(units, seed);
         if self == Self::Auto {
-            let share = (STEADY_ROWS as f64 / units.len() as f64)
-                .max(STEADY_UNITS as f64 / members(units).len() as f64);
+            let share =
+                (rows as f64 / units.len() as f64).max(STEADY_UNITS as f64 / members(units).len() as f64);
             folds.truncate((share * USUAL_FOLDS as f64).ceil() as usize);
         }
         folds
@@ -94,7 +102,7 @@ impl Splits {
 }
 
 /// The rows of each unit.
-fn members(units: &[usize]) -> Vec<Vec<usize>> {
+pub(crate) fn members(units: &[usize]) -> Vec<Vec<usize>> {
     let mut members = BTreeMap::<_, Vec<_>>::new();
     units.iter().enumerate().for_each(|(row, unit)| members.entry(unit).or_default().push(row));
     members.into_values().collect()
@@ -110,6 +118,15 @@ fn deal(units: &[usize], count: usize, seed: u64) -> Vec<Vec<usize>> {
     }
     folds.iter_mut().for_each(|fold| fold.sort_unstable());
     folds
+}
+
+/// For each row of centred inputs, whether it is among the tenth that lie farthest from the mean.
+pub(crate) fn outlying_tenth(points: &Points) -> Vec<bool> {
+    let (norms, mut order) = (points.squared_norms(), (0..points.len()).collect::<Vec<_>>());
+    order.sort_by(|&a, &b| norms[b].total_cmp(&norms[a]));
+    let mut is_outlying = vec![false; points.len()];
+    order[..points.len().div_ceil(10)].iter().for_each(|&row| is_outlying[row] = true);
+    is_outlying
 }
 
 /// The rows below `count` that are not in the sorted `fold`.

@@ -49,9 +49,9 @@ pub fn run(targets: &mut Targets) -> Result<()> {
         let (numbers, distance_form) = take_apart(&model);
         let (c_m4, c_m0) = (c_peers::measure(m4, &numbers)?, c_peers::measure(m0, &numbers)?);
         let (own, plain, own_m0) = (
-            measure(m4, &model, Progress::SILENT)?,
-            measure(m4, &distance_form, Progress::SILENT)?,
-            measure(m0, &model, Progress::SILENT)?,
+            measure(m4, &model, Progress::SILENT)?.prediction,
+            measure(m4, &distance_form, Progress::SILENT)?.prediction,
+            measure(m0, &model, Progress::SILENT)?.prediction,
         );
         let best = c_m4.generated.cycles.min(c_m4.cmsis.cycles) as f64;
         let best_m0 = c_m0.generated.instructions.min(c_m0.cmsis.instructions) as f64;
@@ -90,12 +90,12 @@ fn take_apart(file: &ModelFile) -> (Numbers, ModelFile) {
     let [_, _, project, expand, mix, tests, _] = &mut stages[..] else {
         panic!("a plain Gaussian model has seven stages")
     };
-    let mut rows = expand.untiled(model.centres());
-    if model.kernel() == Some(Kernel::GaussianDot) {
+    let mut rows = expand.untiled(model.shape().centres);
+    if model.shape().kernel == Some(Kernel::GaussianDot) {
         rows = rows.remove_column(0);
         rows.columns_mut(0, inputs).scale_mut(0.5);
     }
-    *expand = Stage::new("gaussian", &[model.centres(), outputs, 1], handmade::tiled(&rows));
+    *expand = Stage::new("gaussian", &[model.shape().centres, outputs, 1], handmade::tiled(&rows));
     let numbers = Numbers {
         project: project.numbers.clone(),
         mix: mix.numbers.clone(),

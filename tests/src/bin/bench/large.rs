@@ -19,7 +19,7 @@ pub fn run(targets: &mut Targets) -> Result<()> {
             peak_gib().unwrap_or(f64::NAN),
             test_error(&model, &training, &test),
         );
-        println!("| {rows} | {seconds:.1} | {memory:.2} | {} | {error:.4} |", model.open().centres());
+        println!("| {rows} | {seconds:.1} | {memory:.2} | {} | {error:.4} |", model.open().shape().centres);
         (seconds, memory, error)
     });
     targets.expect(

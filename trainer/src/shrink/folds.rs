@@ -1,0 +1,93 @@
+//! The rows on which every size of model is validated, so that their errors compare.
+
+use crate::export::Arranged;
+use crate::kernels::Points;
+use crate::linalg::{self, Matrix};
+use crate::solve::{Axis, Problem, standardise};
+use crate::validation::{complement, outlying_tenth};
+use crate::{Dataset, ModelFile, Queries, Validation, random};
+
+/// So many held-out rows tell two similar models apart to well within 1%.
+const ENOUGH_ROWS: usize = 500;
+/// The most rows that take part.
+const MOST_ROWS: usize = 50_000;
+/// The most rows of a fold that are predicted.
+const MOST_HELD: usize = 5000;
+
+pub(super) struct Folds {
+    pub training: Vec<Problem>,
+    pub held: Vec<Held>,
+    outputs: Vec<Axis>,
+    /// The number of units that are held out.
+    pub units: usize,
+}
+
+pub(super) struct Held {
+    pub points: Points,
+    /// In standard units, with a column for each output.
+    pub targets: Matrix,
+    queries: Queries,
+    is_outlying: Vec<bool>,
+}
+
+/// The mean of the outputs' RMS errors, in standard units.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Errors {
+    pub all: f64,
+    /// On the tenth of the rows that lie farthest out.
+    pub outlying: f64,
+}
+
+impl Folds {
+    pub fn new(data: &Dataset, problem: &Problem, outputs: &[Axis], seed: u64) -> Self {
+        let rows = random::sample(problem.len(), MOST_ROWS, seed);
+        let units: Vec<_> = rows.iter().map(|&row| problem.units.tuning[row]).collect();
+        let is_outlying = outlying_tenth(&problem.points.rows(&rows));
+        let (mut training, mut held, mut all) = (Vec::new(), Vec::new(), Vec::new());
+        for fold in Validation::Auto.enough_folds(&units, ENOUGH_ROWS, seed) {
+            let among = |places: &[usize]| places.iter().map(|&place| rows[place]).collect::<Vec<_>>();
+            training.push(problem.rows(&among(&complement(&fold, rows.len()))));
+            let fold: Vec<_> = fold.iter().copied().step_by(fold.len().div_ceil(MOST_HELD)).collect();
+            let own = data.rows(&among(&fold));
+            held.push(Held {
+                points: problem.points.rows(&among(&fold)),
+                targets: standardise(own.outputs().values.clone(), outputs),
+                queries: Queries::of(&own),
+                is_outlying: fold.iter().map(|&place| is_outlying[place]).collect(),
+            });
+            all.extend(fold.iter().map(|&place| units[place]));
+        }
+        Self { training, held, outputs: outputs.to_vec(), units: crate::validation::members(&all).len() }
+    }
+
+    /// Of each fold's `outputs` for its held-out rows.
+    pub fn errors(&self, outputs: &[Matrix]) -> Errors {
+        let error = |only_outlying: bool| {
+            let each = |output: usize| {
+                let cells = self.held.iter().zip(outputs).flat_map(move |(held, outputs)| {
+                    let rows =
+                        (0..outputs.nrows()).filter(move |&row| held.is_outlying[row] || !only_outlying);
+                    rows.map(move |row| (held.targets[(row, output)], outputs[(row, output)]))
+                });
+                linalg::rms(
+                    cells.map(|(truth, found)| if found.is_finite() { truth - found } else { f64::INFINITY }),
+                )
+            };
+            linalg::mean((0..self.outputs.len()).map(each))
+        };
+        Errors { all: error(false), outlying: error(true) }
+    }
+
+    /// What the core makes of a fold's held-out rows, in standard units.
+    pub fn predicted(&self, fold: usize, model: &ModelFile) -> Option<Matrix> {
+        let predictions = crate::predict(&model.open(), &self.held[fold].queries).ok()?;
+        let rows: Vec<_> = predictions.rows().collect();
+        let values = Matrix::from_fn(rows.len(), self.outputs.len(), |row, output| rows[row][output].into());
+        Some(standardise(values, &self.outputs))
+    }
+
+    /// What each fold's fit makes of them.
+    pub fn fitted(&self, fits: &[Arranged]) -> Vec<Matrix> {
+        self.held.iter().zip(fits).map(|(held, fit)| fit.outputs_at(&held.points)).collect()
+    }
+}

@@ -1,0 +1,177 @@
+//! Learned centres and axes: from Nyström's fit downhill, until the validation rows stop gaining.
+
+mod descent;
+mod features;
+mod objective;
+mod placement;
+mod terms;
+
+use rayon::prelude::*;
+
+use super::folds::Folds;
+use crate::export::Arranged;
+use crate::linalg::{self, Matrix};
+use crate::random;
+use crate::solve::Problem;
+use descent::{Descent, Function};
+use objective::Objective;
+use placement::Placement;
+pub(crate) use terms::Terms;
+
+/// The most rows that move the centres. All rows set the final weights.
+pub(super) const MOST_ROWS: usize = 20_000;
+/// The steps between two looks at the validation rows.
+const STRIDE: usize = 5;
+/// A descent ends when it has gained less than this share over the later part of its steps.
+const WORTHWHILE: f64 = 0.002;
+const LEAST_PATIENCE: usize = 15;
+
+/// A placement that has been validated, and how to finish it on more rows.
+#[derive(Clone, Debug)]
+pub(crate) struct Learned {
+    pub terms: Terms,
+    placement: Placement,
+    /// Those that it took. It is given a share of them again.
+    steps: usize,
+}
+
+impl Learned {
+    pub fn fit(&self, problem: &Problem, seed: u64) -> Option<Arranged> {
+        let axes = self.placement.axes.ncols();
+        let sample =
+            Objective::new(&problem.rows(&random::sample(problem.len(), MOST_ROWS, seed)), &self.terms, axes);
+        let mut descent = Descent::new(&sample, sample.place(&self.placement))?;
+        descent.advance((self.steps as f64 * super::knob("POLISH", 0.33)) as usize);
+        if problem.len() <= MOST_ROWS {
+            return Some(sample.arranged(&descent.state));
+        }
+        let whole = Objective::new(problem, &self.terms, axes);
+        Some(whole.arranged(&whole.solve(descent.state.placement, false)?))
+    }
+}
+
+/// One size of model, learned in every fold.
+pub(super) struct Rung {
+    placements: Vec<Placement>,
+    pub fits: Vec<Arranged>,
+    pub error: f64,
+    steps: usize,
+}
+
+impl Rung {
+    pub fn centres(&self) -> usize {
+        self.placements[0].centres.nrows()
+    }
+
+    pub fn axes(&self) -> usize {
+        self.placements[0].axes.ncols()
+    }
+
+    pub fn learned(&self, terms: &Terms) -> Learned {
+        Learned { terms: terms.clone(), placement: self.placements[0].clone(), steps: self.steps }
+    }
+}
+
+pub(super) struct Learner<'a> {
+    pub terms: Terms,
+    folds: &'a Folds,
+    /// Each fold's training rows.
+    problems: Vec<Problem>,
+    seed: u64,
+}
+
+impl<'a> Learner<'a> {
+    pub fn new(terms: Terms, folds: &'a Folds, seed: u64) -> Self {
+        let sample = |own: &Problem| own.rows(&random::sample(own.len(), MOST_ROWS, seed));
+        Self { terms, folds, problems: folds.training.iter().map(sample).collect(), seed }
+    }
+
+    /// The multiplications of one step in every fold, roughly.
+    pub fn work(&self, centres: usize, axes: usize) -> f64 {
+        let problem = &self.problems[0];
+        let (equations, outputs, inputs) =
+            (problem.targets.nrows(), problem.outputs(), problem.points.x.ncols());
+        let (size, missing) =
+            (self.terms.size(centres, inputs), problem.targets.iter().filter(|y| y.is_nan()).count());
+        let solves = (1 + 8 * self.terms.tasks) * if missing > 0 { outputs } else { 1 };
+        let each_row = size * (3 * axes + 3 * outputs + 100);
+        let one = (equations + missing) * size * size / 2
+            + equations * each_row
+            + solves * (size.pow(3) / 3 + 30 * size * size);
+        (self.problems.len() * one) as f64
+    }
+
+    /// From k-means centres along the inputs' principal axes, at the width that fits best.
+    pub fn first(&self, centres: usize, axes: usize, most_steps: usize) -> Option<Rung> {
+        const WIDTHS: [f64; 4] = [0.25, 0.5, 1.0, 2.0];
+        let start = |problem: &Problem| {
+            let (x, inputs) = (&problem.points.x, problem.points.x.ncols());
+            let directions = if axes < inputs {
+                linalg::eigen(&linalg::inner(x, x))?.1.columns(0, axes).into_owned()
+            } else {
+                Matrix::identity(inputs, axes)
+            };
+            let plain = Placement::start(x, directions, centres, &mut random::seeded(self.seed));
+            let objective = Objective::new(problem, &self.terms, axes);
+            let fitted = |width: &f64| {
+                let placement = plain.widened(width * (inputs as f64).sqrt());
+                Some((objective.value(&objective.place(&placement))?.0, placement))
+            };
+            Some(WIDTHS.iter().filter_map(fitted).min_by(|a, b| a.0.total_cmp(&b.0))?.1)
+        };
+        self.descend(self.problems.par_iter().map(start).collect::<Option<_>>()?, most_steps)
+    }
+
+    /// From another rung, with more centres or fewer axes.
+    pub fn next(&self, from: &Rung, centres: usize, axes: usize, most_steps: usize) -> Option<Rung> {
+        let start = |(problem, placement): (&Problem, &Placement)| {
+            let objective = Objective::new(problem, &self.terms, from.axes());
+            let (misses, x) = objective.misses(&objective.solve(placement.clone(), true)?);
+            Some(placement.grown(centres, &x, &misses, &mut random::seeded(self.seed)).narrowed(axes, &x))
+        };
+        self.descend(
+            self.problems.par_iter().zip(&from.placements).map(start).collect::<Option<_>>()?,
+            most_steps,
+        )
+    }
+
+    /// Every fold takes the same steps, and their pooled error says where to stop.
+    fn descend(&self, starts: Vec<Placement>, most_steps: usize) -> Option<Rung> {
+        let objective = |problem| Objective::new(problem, &self.terms, starts[0].axes.ncols());
+        let objectives: Vec<_> = self.problems.iter().map(objective).collect();
+        let begin = |(objective, start)| Descent::new(objective, Objective::place(objective, start));
+        let mut descents = objectives.par_iter().zip(&starts).map(begin).collect::<Option<Vec<_>>>()?;
+        let (mut best, mut mark) = (None::<Rung>, (0, f64::INFINITY));
+        for steps in (0..=most_steps).step_by(STRIDE) {
+            let look = |(fold, descent): (usize, &mut Descent<'_, Objective<'_>>)| {
+                descent.advance(steps.min(STRIDE));
+                let fit = objectives[fold].arranged(&descent.state);
+                (fit.outputs_at(&self.folds.held[fold].points), fit)
+            };
+            let (outputs, fits): (Vec<_>, Vec<_>) = descents.par_iter_mut().enumerate().map(look).unzip();
+            let error = self.folds.errors(&outputs).all;
+            if best.as_ref().is_none_or(|best| error < best.error) {
+                let placements = descents.iter().map(|descent| descent.state.placement.clone()).collect();
+                best = Some(Rung { placements, fits, error, steps });
+            }
+            if error < (1.0 - WORTHWHILE) * mark.1 {
+                mark = (steps, error);
+            } else if steps >= mark.0 + LEAST_PATIENCE.max(mark.0 / 3) {
+                break;
+            }
+        }
+        if super::knob("TRACE", 0.0) > 0.0
+            && let Some(best) = &best
+        {
+            eprintln!(
+                "rung {}x{} steps {} of {most_steps} error {:.4} t={:?}",
+                best.centres(),
+                best.axes(),
+                best.steps,
+                best.error,
+                super::START.elapsed()
+            );
+        }
+        best.filter(|best| best.error.is_finite())
+    }
+}
