@@ -22,7 +22,13 @@ pub fn unassessed() -> Settings {
 
 /// What the peers fit: a Gaussian kernel, with the outputs independent.
 pub fn plain_gaussian(centres: Centres) -> Settings {
-    Settings { kernel: Some(Family::Gaussian), coupling: coupled(Independent), centres, ..unassessed() }
+    Settings {
+        kernel: Some(Family::Gaussian),
+        coupling: coupled(Independent),
+        centres,
+        plain: true,
+        ..unassessed()
+    }
 }
 
 /// A value for [`Settings::coupling`].

@@ -64,7 +64,7 @@ pub(super) fn climb(
 
     let first = wanted.unwrap_or(TILE).min(TILE);
     let mut rungs = vec![ladder.learner.first(first, axes, ladder.steps(first, axes)?)?];
-    let mut is_rising = true;
+    let (mut is_rising, mut stalls) = (true, 0);
     loop {
         let last = &rungs[rungs.len() - 1];
         if wanted.is_none_or(|count| count == last.centres()) {
@@ -73,12 +73,21 @@ pub(super) fn climb(
         progress.report("learning centres", last.centres() as f64 / (1.3 * top.max(TILE) as f64));
         let top = wanted.unwrap_or_else(|| ladder.centres(axes));
         let count = top.min(2 * last.centres());
-        let Some(next) =
+        let Some(mut next) =
             (count > last.centres() && is_rising).then(|| ladder.next(last, count, axes)).flatten()
         else {
             break;
         };
-        is_rising = wanted.is_some() || next.error < (1.0 - WORTHWHILE) * last.error;
+        let lowest = rungs.iter().map(|rung| rung.error).fold(f64::INFINITY, f64::min);
+        // Few centres give up the inputs that they can make no use of, and then more cannot find them again.
+        if next.error > (1.0 - super::knob("FRESH", 0.02)) * lowest
+            && let Some(fresh) = ladder.learner.first(count, axes, ladder.steps(count, axes)?)
+            && fresh.error < next.error
+        {
+            next = fresh;
+        }
+        stalls = if next.error < (1.0 - WORTHWHILE) * lowest { 0 } else { stalls + 1 };
+        is_rising = wanted.is_some() || (stalls as f64) < super::knob("STALLS", 2.0);
         rungs.push(next);
     }
     if wanted.is_some() || ladder.learner.terms.is_field() {

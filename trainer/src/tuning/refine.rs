@@ -13,6 +13,7 @@ const RIDGE_STEP: f64 = 3.0;
 /// Another round follows one that has lowered the error by this share.
 const PROMISING: f64 = 0.01;
 const MOST_ROUNDS: usize = 5;
+const LARGE: usize = 2048;
 
 struct Search<'a> {
     level: &'a Level<'a>,
@@ -31,9 +32,11 @@ pub(super) fn refine(level: &Level<'_>, contender: &mut Contender) {
     let has_width = settings.width.is_none() && recipe.kernel.family != Family::Linear;
     let mut best =
         if recipe.rows == level.problem.len() { recipe.clone() } else { search.restart(recipe, has_width) };
-    for _ in 0..MOST_ROUNDS {
+    // Where learned centres will compete, a large plain fit is seldom chosen, and gets only its width set.
+    let is_hurried = level.plan.learns() && level.size(&recipe.kernel) > LARGE;
+    for _ in 0..if is_hurried { 1 } else { MOST_ROUNDS } {
         let before = best.error;
-        if by_points {
+        if by_points && !is_hurried {
             best = search.along_ridge(best);
         }
         if contender.shapes.len() > 1 {

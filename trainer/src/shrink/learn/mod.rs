@@ -24,7 +24,7 @@ pub(super) const MOST_ROWS: usize = 20_000;
 const STRIDE: usize = 5;
 /// A descent ends when it has gained less than this share over the later part of its steps.
 const WORTHWHILE: f64 = 0.002;
-const LEAST_PATIENCE: usize = 15;
+const LEAST_PATIENCE: usize = 30;
 
 /// A placement that has been validated, and how to finish it on more rows.
 #[derive(Clone, Debug)]
@@ -41,7 +41,9 @@ impl Learned {
         let sample =
             Objective::new(&problem.rows(&random::sample(problem.len(), MOST_ROWS, seed)), &self.terms, axes);
         let mut descent = Descent::new(&sample, sample.place(&self.placement))?;
-        descent.advance((self.steps as f64 * super::knob("POLISH", 0.33)) as usize);
+        descent.advance(
+            (self.steps as f64 * super::knob("POLISH", 1.0)) as usize + super::knob("MORE", 0.0) as usize,
+        );
         if problem.len() <= MOST_ROWS {
             return Some(sample.arranged(&descent.state));
         }
@@ -114,7 +116,7 @@ impl<'a> Learner<'a> {
             let plain = Placement::start(x, directions, centres, &mut random::seeded(self.seed));
             let objective = Objective::new(problem, &self.terms, axes);
             let fitted = |width: &f64| {
-                let placement = plain.widened(width * (inputs as f64).sqrt());
+                let placement = plain.widened(super::knob("WIDTH", *width) * (inputs as f64).sqrt());
                 Some((objective.value(&objective.place(&placement))?.0, placement))
             };
             Some(WIDTHS.iter().filter_map(fitted).min_by(|a, b| a.0.total_cmp(&b.0))?.1)
@@ -156,7 +158,7 @@ impl<'a> Learner<'a> {
             }
             if error < (1.0 - WORTHWHILE) * mark.1 {
                 mark = (steps, error);
-            } else if steps >= mark.0 + LEAST_PATIENCE.max(mark.0 / 3) {
+            } else if steps >= mark.0 + (super::knob("PAT", LEAST_PATIENCE as f64) as usize).max(mark.0 / 3) {
                 break;
             }
         }

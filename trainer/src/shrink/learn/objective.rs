@@ -138,7 +138,7 @@ impl<'a> Objective<'a> {
 
     /// A step of the axes moves every row, and one of a centre only those near it. This evens them out.
     fn leverage(&self) -> f64 {
-        crate::shrink::knob("LEV", 0.3)
+        crate::shrink::knob("LEV", 0.15)
     }
 
     pub fn place(&self, placement: &Placement) -> Vector {

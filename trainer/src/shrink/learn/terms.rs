@@ -27,7 +27,7 @@ pub(crate) struct Terms {
 impl Terms {
     /// From the best plain recipe, and the best linear one. A ridge is the noise's variance over a weight's.
     pub fn new(best: &Recipe, linear: Option<&Recipe>, rows: usize) -> Self {
-        let ridge = (crate::shrink::knob("RIDGE", 1.0) * best.error.powi(2)).max(1e-9 * rows as f64);
+        let ridge = (crate::shrink::knob("RIDGE", 0.3) * best.error.powi(2)).max(1e-9 * rows as f64);
         let linear_ridge =
             linear.and_then(|linear| Some(linear.strength.ridge? * linear.kernel.width.powi(2)));
         let (shape, tasks, similarity) = match &best.kernel.shape {
@@ -79,7 +79,9 @@ impl Terms {
             if self.is_field() { (size - size / (centres + 1), size / (centres + 1)) } else { (centres, 1) };
         let ridges = |share: f64, offset: f64| {
             Matrix::from_fn(size, 1, |feature, _| match feature {
-                _ if feature < kernel => self.ridge / share,
+                _ if feature < kernel => {
+                    self.ridge * (centres as f64 / 256.0).powf(crate::shrink::knob("POW", 1.0)) / share
+                }
                 _ if feature < size - constants => self.linear_ridge / share,
                 _ => offset,
             })
