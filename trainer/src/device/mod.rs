@@ -4,6 +4,7 @@ mod client;
 mod cost;
 mod emulator;
 mod firmware;
+pub mod prices;
 pub mod trace;
 
 use kernlet_core::Model;
