@@ -82,3 +82,15 @@ pub fn split(data: &Dataset, is_test: impl Fn(usize) -> bool) -> (Dataset, Datas
     let (test, training): (Vec<_>, Vec<_>) = (0..data.len()).partition(|&row| is_test(row));
     (data.rows(&training), data.rows(&test))
 }
+
+/// The share of a dataset's output cells that lie within the model's intervals.
+pub fn coverage(model: &ModelFile, test: &Dataset) -> f64 {
+    let (misses, margins) = (outputs(model, test) - &test.outputs().values, model.open().margins().to_vec());
+    misses.map_with_location(|_, output, miss| f64::from(miss.abs() <= margins[output].into())).mean()
+}
+
+/// The share of a dataset's rows that the model flags.
+pub fn share_unfamiliar(model: &ModelFile, rows: &Dataset) -> f64 {
+    let predictions = kernlet::predict(&model.open(), &Queries::of(rows)).expect("the rows suit the model");
+    mean(predictions.unfamiliar().iter().map(|&flag| f64::from(flag)))
+}

@@ -1,8 +1,11 @@
 //! Random small tables under random settings: training gives a working model or an error, and never panics.
 
 use kernlet::couplings::{Common, Learned, Polynomial, Smooth};
+use kernlet::device::Cost;
 use kernlet::random::{Random, seeded};
-use kernlet::{Centres, Dataset, Error, Family, Filter, Labels, Progress, Queries, Settings, Validation};
+use kernlet::{
+    Centres, Dataset, Error, Family, Filter, Labels, Precision, Progress, Queries, Settings, Validation,
+};
 use kernlet_tests::coupled;
 use kernlet_tests::synthetic::{dataset, waves, with_gaps};
 use rand::RngExt;
@@ -72,6 +75,9 @@ fn settings(random: &mut Random, data: &Dataset) -> Settings {
             [Validation::Auto, Validation::Auto, Validation::Folds(3), Validation::LeaveOneOut],
         ),
         path: random.random_bool(0.2),
+        max_cycles: one_of(random, [None, None, Some(2500), Some(20_000)]),
+        max_flash: one_of(random, [None, None, None, Some(2500)]),
+        precision: one_of(random, [None, None, None, Some(Precision::Bits16)]),
         ..Settings::default()
     }
 }
@@ -88,14 +94,21 @@ fn awkward_tables_and_settings_give_a_model_or_an_error() {
         })) {
             Ok(Ok(trained)) => {
                 assert!(trained.model.notes().is_some(), "seed {seed}");
+                let cost = Cost::of(&trained.model.open(), settings.board);
+                assert!(settings.max_cycles.is_none_or(|most| cost.cycles <= most), "seed {seed}: {cost:?}");
+                assert!(
+                    settings.max_flash.is_none_or(|most| cost.flash_bytes <= most),
+                    "seed {seed}: {cost:?}"
+                );
                 kernlet::predict(&trained.model.open(), &Queries::of(&data))
                     .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
                 true
             }
             Ok(Err(Error::Data(message) | Error::Settings(message))) => {
-                assert!(!message.contains("filter"), "seed {seed}: {message}");
+                assert!(!message.contains("filter") || message.contains("--coupling"), "seed {seed}: {message}");
                 false
             }
+            Ok(Err(Error::TooLarge(message))) if message.contains("smallest possible") => false,
             other => panic!("seed {seed}: {:?}", other.map(|result| result.err())),
         }
     };

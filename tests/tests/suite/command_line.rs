@@ -11,7 +11,7 @@ fn trained() -> Folder {
     let folder = Folder::new();
     folder
         .write("t.csv", csv(&waves(50, 3, 2, 0.1, 1)))
-        .run("train t.csv --outputs y_* -o m.kern --kernel gaussian");
+        .run("train t.csv --outputs y_* -o m.kern --kernel gaussian --plain");
     folder
 }
 
@@ -19,7 +19,7 @@ fn trained() -> Folder {
 fn predict_evaluate_and_inspect_agree_with_each_other() {
     let (folder, data) = (trained(), waves(50, 3, 2, 0.1, 1));
     let predictions = folder.run("predict m.kern t.csv");
-    assert_eq!(predictions.lines().next(), Some("y_1,y_2"));
+    assert_eq!(predictions.lines().next(), Some("y_1,y_2,y_1_low,y_1_high,y_2_low,y_2_high,unfamiliar"));
     assert_eq!(folder.run("predict m.kern t.csv --on emulator --board microbit"), predictions);
     let first: Vec<f32> =
         predictions.lines().skip(1).map(|line| line.split(',').next().unwrap().parse().unwrap()).collect();
@@ -32,6 +32,10 @@ fn predict_evaluate_and_inspect_agree_with_each_other() {
     );
 
     let report = folder.json("inspect m.kern --measure");
+    let row: Vec<f32> =
+        predictions.lines().nth(1).unwrap().split(',').map(|cell| cell.parse().unwrap()).collect();
+    let margin = report["margins"][1].as_f64().unwrap() as f32;
+    assert!(margin > 0.0 && row[4..] == [row[1] - margin, row[1] + margin, 0.0]);
     assert_eq!(
         [&report["centres"], &report["flash_bytes"], &report["fits"]],
         [&json!(50), &json!(folder.read("m.kern").len()), &json!(true)]
@@ -55,11 +59,14 @@ fn each_mistake_gets_its_own_message() {
     folder.refuses("train t.csv --outputs y_1 --inputs x_11 -o n.kern", &["nearest name is `x_1`"]);
     folder.refuses("train t.csv --outputs y_* --field -o n.kern", &["3 inputs and 2 outputs"]);
     folder.refuses("train t.csv --outputs y_* --filter nu --lambda 1 -o n.kern", &["--iterations"]);
+    folder.refuses("train t.csv --outputs y_* --kernel polynomial --precision 16 -o n.kern", &["16-bit"]);
+    folder.refuses("train t.csv --outputs y_* --coverage 100% -o n.kern", &["coverage"]);
     folder.refuses("train t.csv --outputs y_* -o absent/n.kern", &["absent"]);
     for wrong in [
         "train t.csv -o n.kern",
         "train t.csv --outputs y_* -o t.csv",
         "train t.csv --outputs y_* -o n.kern --rank 1 --length 1",
+        "train t.csv --outputs y_* -o n.kern --max-flash lots",
         "inspect m.kern --board z80",
     ] {
         folder.ends(wrong, 2);
@@ -111,7 +118,11 @@ fn classes_keep_their_names_and_stay_text() {
         .write("t.csv", format!("x,tree\n{rows}"))
         .json("train t.csv --outputs tree --classify -o m.kern");
     assert_eq!(report["evaluation"]["counts"], json!([[10, 0, 0], [0, 10, 0], [0, 0, 10]]));
-    assert!(folder.run("predict m.kern t.csv --on emulator").starts_with("tree\n'=1+1\n\"oak, red\"\nélm\n"));
+    assert!(
+        folder
+            .run("predict m.kern t.csv --on emulator")
+            .starts_with("tree,unfamiliar\n'=1+1,0\n\"oak, red\",0\nélm,0\n")
+    );
     assert_eq!(folder.json("evaluate m.kern t.csv")["accuracy"], json!(1.0));
     folder.write("new.csv", "x,tree\n1,ash\n").refuses("evaluate m.kern new.csv", &["line 2", "class `ash`"]);
     let words = folder

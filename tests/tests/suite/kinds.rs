@@ -52,6 +52,11 @@ pub fn every_kind() -> Vec<(String, ModelFile, Queries)> {
             with_tasks(plain.clone(), 6),
             Settings { coupling: coupled(Learned { rank: Some(2) }), ..gaussian() },
         ),
+        (
+            "learned centres",
+            waves(200, 11, 3, 0.02, 1),
+            Settings { centres: Centres::Count(13), ..kernel(Family::Gaussian) },
+        ),
         ("classes", as_classes(&plain), unassessed()),
         ("field", field::samples(40, 2, 0.3, 0.0, 1).unwrap(), kernel(Family::Helmholtz)),
         ("field in space", field::samples(30, 3, 0.6, 0.0, 1).unwrap(), kernel(Family::Helmholtz)),

@@ -2,6 +2,7 @@
 
 mod awkward;
 mod boards;
+mod budget;
 mod command;
 mod command_line;
 mod damage;
@@ -14,4 +15,5 @@ mod real_data;
 mod svr;
 mod tables;
 mod training;
+mod trust;
 mod wire;
