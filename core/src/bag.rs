@@ -1,6 +1,8 @@
 //! A bag of items, streamed one at a time into the relevance-weighted mean that a model predicts from.
 
-use crate::arithmetic::TILE;
+use core::array::{from_fn, from_mut};
+
+use crate::arithmetic::{EXP2_CLAMP, TILE, exp2};
 use crate::stages::{Pool, Responsibility, power_of_two};
 use crate::{Error, Model, Prediction, Query};
 
@@ -34,6 +36,8 @@ pub struct Bag<'a> {
     /// An item in standard units, or the exemplar and its rates.
     item: &'a mut [f32],
     rest: &'a mut [f32],
+    /// The tiles of clusters. `rest` has a row for each.
+    tiles: usize,
 }
 
 /// What a model answers for a bag.
@@ -66,7 +70,8 @@ impl Model<'_> {
         let parts = scratch.split_first_chunk_mut().and_then(|(head, rest)| {
             let (sums, rest) = rest.split_at_mut_checked(pool.shape.state_words() - 2)?;
             let (item, rest) = rest.split_at_mut_checked(pool.shape.inputs + 2)?;
-            Some(Bag { model: self, pool, head, sums: sums.as_chunks_mut().0, item, rest })
+            let (sums, tiles) = (sums.as_chunks_mut().0, pool.shape.clusters.div_ceil(TILE));
+            (rest.len() / TILE >= tiles).then_some(Bag { model: self, pool, head, sums, item, rest, tiles })
         });
         parts.ok_or_else(|| self.too_short(found))
     }
@@ -82,39 +87,42 @@ impl<'a> Bag<'a> {
     #[cfg_attr(target_os = "none", inline(never))]
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn push(&mut self, inputs: &[f32]) -> Result<Responsibility, Error> {
-        let (shape, items, found) = (self.pool.shape, self.items(), self.rest.len());
-        let (true, Some([item @ .., one, _])) =
-            (inputs.len() == shape.inputs, self.item.get_mut(..shape.inputs + 2))
-        else {
-            return Err(Error::InputCount { expected: shape.inputs as u32, found: inputs.len() as u32 });
+        let items = self.items();
+        let (item, [one, _]) = match self.item.split_last_chunk_mut() {
+            Some(parts) if parts.0.len() == inputs.len() => parts,
+            _ => {
+                return Err(Error::InputCount {
+                    expected: self.pool.shape.inputs as u32,
+                    found: inputs.len() as u32,
+                });
+            }
         };
-        let logs = self.rest.as_chunks_mut().0.get_mut(..shape.clusters.div_ceil(TILE));
-        let logs = logs.ok_or_else(|| self.model.too_short(found))?;
-        let norm = self.pool.standardise.run(inputs, item, 0.0);
-        let responsibility @ Responsibility { factor, exponent } = self.pool.responsibility(item, logs);
-        if !(norm + factor + exponent).is_finite() {
+        let logs = self.rest.as_chunks_mut().0.get_mut(..self.tiles).ok_or(Error::Malformed)?;
+        let responsibility @ Responsibility { factor, exponent } =
+            self.pool.responsibility(inputs, item, logs);
+        if factor.is_nan() {
             return Err(Error::non_finite(inputs));
         } else if items >= MAX_ITEMS {
             return Err(Error::FullBag);
         }
 
         *one = 1.0;
-        if exponent > self.head[1] + HEADROOM {
-            // The first item finds the sums at zero, and is spared the work.
-            if items > 0 {
-                let shrink = power_of_two(self.head[1] - exponent);
-                self.sums.as_flattened_mut().iter_mut().for_each(|sum| *sum *= shrink);
-            }
-            self.head[1] = exponent;
-        }
-        let weight = factor * power_of_two(exponent - self.head[1]);
-        for ([sum, lost], input) in self.sums.iter_mut().zip(&*self.item) {
-            // Kahan's summation.
-            let term = weight * input + *lost;
-            let total = *sum + term;
-            (*sum, *lost) = (total, term - (total - *sum));
-        }
         self.head[0] = f32::from_bits(items + 1);
+        // Either the sums are scaled down to this item's level or the item to theirs, by the same work.
+        let rise = exponent - self.head[1];
+        let power = bounded_exp2(if rise > HEADROOM { -rise } else { rise });
+        let (mut shrink, mut weight) = (1.0, factor * power);
+        if rise > HEADROOM {
+            (self.head[1], shrink, weight) = (exponent, power, factor);
+        }
+        // Two at a turn, so that neither waits for its own last step.
+        let (pairs, last) = self.sums.as_chunks_mut();
+        for (sums, inputs) in pairs.iter_mut().zip(self.item.as_chunks::<2>().0) {
+            add(sums, inputs, shrink, weight);
+        }
+        if let [sum] = last {
+            add(from_mut(sum), &[1.0], shrink, weight);
+        }
         Ok(responsibility)
     }
 
@@ -137,4 +145,24 @@ impl<'a> Bag<'a> {
         prediction.unfamiliar |= count < self.pool.fewest;
         Ok(Pooled { prediction, count })
     }
+}
+
+/// 0 below the clamp, however far.
+#[inline(always)]
+fn bounded_exp2(exponent: f32) -> f32 {
+    // By their bits, negative numbers grow as they fall.
+    exp2(f32::from_bits(exponent.to_bits().min(EXP2_CLAMP.to_bits())))
+}
+
+/// Kahan's summation of the weighted `inputs`, into sums that are first multiplied by `shrink`.
+#[inline(always)]
+fn add<const N: usize>(sums: &mut [[f32; 2]; N], inputs: &[f32; N], shrink: f32, weight: f32) {
+    let (old, inputs) = (*sums, *inputs);
+    let lost: [_; N] = from_fn(|i| old[i][1] * shrink);
+    let weighted: [_; N] = from_fn(|i| weight * inputs[i]);
+    let before: [_; N] = from_fn(|i| old[i][0] * shrink);
+    let terms: [_; N] = from_fn(|i| weighted[i] + lost[i]);
+    let totals: [_; N] = from_fn(|i| before[i] + terms[i]);
+    let gains: [_; N] = from_fn(|i| totals[i] - before[i]);
+    *sums = from_fn(|i| [totals[i], terms[i] - gains[i]]);
 }

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 /// Boards send these over the wire by position, so a new variant goes at the end.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
+// Whole words are copied in place, where odd bytes would bring in 700 bytes of `memcpy`.
+#[repr(u32)]
 #[allow(missing_docs, reason = "each message describes its variant")]
 pub enum Error {
     #[error("this is not a kernlet model")]
@@ -24,7 +26,7 @@ pub enum Error {
     #[error("the model is damaged: its description does not match its numbers")]
     Malformed,
     #[error("the model has a stage `{0}` that this build of kernlet does not have")]
-    UnknownStage(heapless::String<18, u8>),
+    UnknownStage(heapless::String<16>),
     #[error(
         "the model's columns (hash {found:#010x}) are not those that this program expects ({expected:#010x})"
     )]

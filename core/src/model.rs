@@ -15,7 +15,8 @@ pub struct Model<'a> {
     tasks: Names<'a>,
     #[cfg(feature = "bags")]
     pool: Option<Pool<'a>>,
-    pub(crate) normalises: bool,
+    #[cfg(feature = "spectra")]
+    normalises: bool,
     pub(crate) guard: Guard<'a>,
     pub(crate) body: Body<'a>,
     pub(crate) mix: Mix<'a>,
@@ -37,73 +38,111 @@ impl<'a> Model<'a> {
     /// Opens the model at the start of `bytes`, which must lie at a multiple of 4.
     ///
     /// Run [`self_test`](Self::self_test) before trusting it on a new chip or compiler.
-    // Here and in each stage, `cold` has the compiler favour size over speed.
-    #[cold]
+    #[inline(always)]
     pub fn open(bytes: &'a [u8]) -> Result<Self, Error> {
         let (header, body) = Header::verify(bytes)?;
-        Self::from_stages(header, Description::new(body)?).ok_or(Error::Malformed)
+        let mut description = Description::new(body)?;
+        // Filled in on the caller's stack, by parts that take turns below it.
+        let mut opened = Ok(Self::empty(header));
+        let is_sound = opened.as_mut().is_ok_and(|model| {
+            model.read_front(&mut description).is_some()
+                && model.read_body(&mut description).is_some()
+                && model.read_back(&mut description).is_some()
+        });
+        if !(is_sound && description.is_finished()) {
+            opened = Err(Error::Malformed);
+        }
+        opened
     }
 
     #[inline(always)]
-    fn from_stages(header: Header, mut description: Description<'a>) -> Option<Self> {
+    fn empty(header: Header) -> Self {
+        Self {
+            header,
+            columns_hash: 0,
+            inputs: Names::default(),
+            outputs: Names::default(),
+            tasks: Names::default(),
+            #[cfg(feature = "bags")]
+            pool: None,
+            #[cfg(feature = "spectra")]
+            normalises: false,
+            guard: Guard::default(),
+            body: Body::Half(Half::default()),
+            mix: Mix::Scale(&[]),
+            read: Read::Values,
+            margins: &[],
+            tests: &[],
+            notes: &[],
+        }
+    }
+
+    /// The stages from the names to the guard.
+    // Here and in each stage, `cold` has the compiler favour size over speed.
+    #[cold]
+    #[inline(never)]
+    fn read_front(&mut self, description: &mut Description<'a>) -> Option<()> {
         let columns = [
             description.next(tag::INPUTS)?.text()?,
             description.next(tag::OUTPUTS)?.text()?,
             description.next(tag::TASKS).map_or(Some(&[][..]), |stage| stage.text())?,
         ];
-        let (inputs, outputs) = (Names::new(columns[0])?, Names::new(columns[1])?);
-        let tasks = match columns[2] {
-            [] => Names::default(),
-            settings => Names::new(settings).filter(|names| names.len() > 1)?,
-        };
-        let blocks = tasks.len().saturating_sub(1).max(1);
-        let pool = match cfg!(feature = "bags").then(|| description.next(tag::BAG)).flatten() {
-            Some(stage) => Some(Pool::open(&mut description, stage.text()?, inputs.len())?),
-            None => None,
-        };
-        let regressors = inputs.len() + pool.as_ref().map_or(0, |pool| pool.rates);
-        let normalises = cfg!(feature = "spectra") && description.next(tag::NORMALISE).is_some();
-        let guard = Guard::open(&mut description, regressors)?;
-        let (values, sets, body) = if let Some(project) = Project::open(&mut description, regressors) {
-            let expand = Expand::open(&mut description, regressors)?;
-            (expand.values, expand.sets, Body::Float(project, expand))
-        } else if cfg!(feature = "half") && guard.checks() > 0 {
-            let half = Half::open(&mut description, regressors)?;
-            (half.values, half.sets, Body::Half(half))
+        self.columns_hash = checksum(&columns);
+        self.inputs = Names::new(columns[0])?;
+        self.outputs = Names::new(columns[1])?;
+        if !columns[2].is_empty() {
+            self.tasks = Names::new(columns[2]).filter(|names| names.len() > 1)?;
+        }
+        if cfg!(feature = "bags")
+            && let Some(stage) = description.next(tag::BAG)
+        {
+            let _pool = Pool::open(description, stage.text()?, self.inputs.len())?;
+            #[cfg(feature = "bags")]
+            self.pool.replace(_pool);
+        }
+        #[cfg(feature = "spectra")]
+        if description.next(tag::NORMALISE).is_some() {
+            self.normalises = true;
+        }
+        self.guard = Guard::open(description, self.regressors())?;
+        Some(())
+    }
+
+    /// Project, expand and mix.
+    #[cold]
+    #[inline(never)]
+    fn read_body(&mut self, description: &mut Description<'a>) -> Option<()> {
+        let (inputs, tasks) = (self.regressors(), self.task_count().max(1));
+        let (values, sets);
+        if let Some(project) = Project::open(description, inputs) {
+            let expand = Expand::open(description, inputs)?;
+            (values, sets, self.body) = (expand.values, expand.sets, Body::Float(project, expand));
+        } else if cfg!(feature = "half") && self.guard.checks() > 0 {
+            let half = Half::open(description, inputs)?;
+            (values, sets, self.body) = (half.values, half.sets, Body::Half(half));
         } else {
             return None;
-        };
-        if values == 0 || (sets != 1 && sets != blocks) {
+        }
+        if values == 0 || (sets != 1 && sets != tasks) {
             return None;
         }
-        let mix = Mix::open(&mut description, values, outputs.len(), blocks)?;
-        let read = Read::open(&mut description, outputs.len())?;
-        let mut margins = &[][..];
+        self.mix = Mix::open(description, values, self.outputs.len(), tasks)?;
+        Some(())
+    }
+
+    /// The stages after the mix.
+    #[cold]
+    #[inline(never)]
+    fn read_back(&mut self, description: &mut Description<'a>) -> Option<()> {
+        let (inputs, outputs) = (self.inputs.len(), self.outputs.len());
+        self.read = Read::open(description, outputs)?;
         if let Some(stage) = description.next(tag::MARGINS) {
-            margins = stage.numbers::<1>(stage.sizes::<1>()?[0].min(outputs.len()), 1)?.as_flattened();
+            self.margins = stage.numbers::<1>(stage.sizes::<1>()?[0].min(outputs), 1)?.as_flattened();
         }
         let stage = description.next(tag::TESTS)?;
-        let tests = stage.numbers::<1>(stage.sizes::<1>()?[0], inputs.len() + outputs.len())?.as_flattened();
-        let notes = description.next(tag::NOTES)?.text()?;
-        let columns_hash = checksum(&columns);
-        let model = Self {
-            header,
-            columns_hash,
-            inputs,
-            outputs,
-            tasks,
-            #[cfg(feature = "bags")]
-            pool,
-            normalises,
-            guard,
-            body,
-            mix,
-            read,
-            margins,
-            tests,
-            notes,
-        };
-        description.is_finished().then_some(model)
+        self.tests = stage.numbers::<1>(stage.sizes::<1>()?[0], inputs + outputs)?.as_flattened();
+        self.notes = description.next(tag::NOTES)?.text()?;
+        Some(())
     }
 
     /// Refuses the model unless its [`columns_hash`](Self::columns_hash) is `expected`, so that a
@@ -197,7 +236,7 @@ impl<'a> Model<'a> {
         };
         Shape {
             pool: self.pool().map(|pool| pool.shape),
-            normalises: self.normalises,
+            normalises: self.normalises(),
             inputs: self.regressors(),
             checks: self.guard.checks(),
             half: matches!(self.body, Body::Half(_)),
@@ -210,7 +249,7 @@ impl<'a> Model<'a> {
             mixes_by_scale: matches!(self.mix, Mix::Scale(_)),
             outputs: self.outputs.len(),
             classifies: matches!(self.read, Read::Class(_)),
-            curve_points: if let Read::Curve { points, .. } = self.read { points } else { 0 },
+            curve_points: if let Read::Curve { points, .. } = self.read { points.into() } else { 0 },
         }
     }
 
@@ -220,6 +259,14 @@ impl<'a> Model<'a> {
         return self.pool.as_ref();
         #[cfg(not(feature = "bags"))]
         None
+    }
+
+    #[inline(always)]
+    pub(crate) fn normalises(&self) -> bool {
+        #[cfg(feature = "spectra")]
+        return self.normalises;
+        #[cfg(not(feature = "spectra"))]
+        false
     }
 
     /// The length of x.

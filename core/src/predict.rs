@@ -1,6 +1,7 @@
 //! Prediction: the stages in a row, between a check of the query and a check of the result.
 
-use crate::arithmetic::{Number, TILE};
+use crate::arithmetic::fixed::GROUP;
+use crate::arithmetic::{Number, SOFT_FLOAT, TILE};
 use crate::model::Body;
 use crate::stages::{Half, normalise};
 use crate::{Error, Model};
@@ -83,7 +84,7 @@ impl<'a> Model<'a> {
     }
 
     /// Every stage after the pool.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn regress<'s>(
         &self,
         query: Query<'_>,
@@ -92,14 +93,19 @@ impl<'a> Model<'a> {
     where
         'a: 's,
     {
-        let (outputs, probe, unfamiliar) = match &self.body {
-            Body::Half(half) if cfg!(feature = "half") => self.run_half(half, query, scratch)?,
-            _ => {
-                let Prepared { inputs, unfamiliar, scratch } = self.prepare(query.inputs, scratch)?;
-                let (outputs, probe) = self.run(inputs, query.task, scratch)?;
-                (outputs, probe, unfamiliar)
-            }
-        };
+        match &self.body {
+            Body::Half(half) if cfg!(feature = "half") => self.regress_half(half, query, scratch),
+            _ => self.regress_float(query, scratch),
+        }
+    }
+
+    #[inline(never)]
+    fn regress_float<'s>(&self, query: Query<'_>, scratch: &'s mut [f32]) -> Result<Prediction<'s>, Error>
+    where
+        'a: 's,
+    {
+        let Prepared { inputs, unfamiliar, scratch } = self.prepare(query.inputs, scratch)?;
+        let (outputs, probe) = self.run(inputs, query.task, scratch)?;
         self.finish(query, outputs, probe, unfamiliar)
     }
 
@@ -151,7 +157,7 @@ impl<'a> Model<'a> {
     where
         'a: 's,
     {
-        if !probe.is_finite() {
+        if !probe.is_finite() || (SOFT_FLOAT && !outputs.iter().all(|output| output.is_finite())) {
             return Err(Error::non_finite(query.inputs));
         }
         let Some(position) = query.position else {
@@ -167,25 +173,31 @@ impl<'a> Model<'a> {
         Ok(Prediction { values: core::slice::from_ref(value), margins, class: None, unfamiliar })
     }
 
-    /// The first two parts, for a 16-bit model.
     #[inline(never)]
-    fn run_half<'s>(
+    fn regress_half<'s>(
         &self,
         half: &Half<'_>,
         query: Query<'_>,
         scratch: &'s mut [f32],
-    ) -> Result<(&'s mut [f32], f32, bool), Error> {
+    ) -> Result<Prediction<'s>, Error>
+    where
+        'a: 's,
+    {
         let (task, found) = (self.task_index(query.task)?, scratch.len());
         let (inputs, scratch) = self.normalised(query.inputs, scratch)?;
-        let (h, rest) = scratch.split_at_mut_checked(half.values).ok_or_else(|| self.too_short(found))?;
+        let (h, rest) = scratch
+            .split_at_mut_checked(half.values.next_multiple_of(GROUP))
+            .ok_or_else(|| self.too_short(found))?;
         let words = bytemuck::must_cast_slice_mut(rest).split_at_mut_checked(inputs.len().div_ceil(2));
         let (pairs, z) = words.ok_or_else(|| self.too_short(found))?;
         let verdict = self.guard.run::<true>(inputs, pairs);
-        half.run(pairs, z, task, bytemuck::must_cast_slice_mut(h)).ok_or_else(|| self.too_short(found))?;
+        half.run(pairs, z, task, bytemuck::must_cast_slice_mut(h).as_chunks_mut().0)
+            .ok_or_else(|| self.too_short(found))?;
+        let h = h.get_mut(..half.values).ok_or(Error::Malformed)?;
         h.iter_mut().for_each(|value| *value = value.to_bits().cast_signed() as f32);
         let probe = if verdict.finite { 0.0 } else { f32::INFINITY };
         let (outputs, probe) = self.mixed(h, task, rest, probe).ok_or_else(|| self.too_short(found))?;
-        Ok((outputs, probe, verdict.unfamiliar))
+        self.finish(query, outputs, probe, verdict.unfamiliar)
     }
 
     /// The inputs that the guard and the projection see, and the scratch that is left.
@@ -197,7 +209,7 @@ impl<'a> Model<'a> {
     ) -> Result<(&'i [f32], &'s mut [f32]), Error> {
         if inputs.len() != self.regressors() {
             return Err(Error::InputCount { expected: self.regressors() as u32, found: inputs.len() as u32 });
-        } else if !(cfg!(feature = "spectra") && self.normalises) {
+        } else if !self.normalises() {
             return Ok((inputs, scratch));
         }
         let found = scratch.len();

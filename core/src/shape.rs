@@ -1,6 +1,7 @@
 //! A model's sizes: all that its flash, its RAM and its cycles depend on.
 
 use crate::arithmetic::TILE;
+use crate::arithmetic::fixed::GROUP;
 use crate::stages::Kernel;
 
 /// The sizes of a model's stages. The trainer also fills one in for a model that it has yet to fit.
@@ -71,7 +72,8 @@ impl Shape {
         let z = self.axes.unwrap_or(0).next_multiple_of(TILE);
         let u_and_z = if self.half { self.inputs.next_multiple_of(TILE) + z / 2 } else { self.inputs + z };
         let normalised = if self.normalises { self.inputs } else { 0 };
-        let predicting = normalised + self.values + u_and_z.max(self.outputs.next_multiple_of(TILE));
+        let h = if self.half { self.values.next_multiple_of(GROUP) } else { self.values };
+        let predicting = normalised + h + u_and_z.max(self.outputs.next_multiple_of(TILE));
         self.pool.map_or(predicting, |pool| {
             pool.state_words() + pool.inputs + 2 + predicting.max(pool.clusters.next_multiple_of(TILE))
         })

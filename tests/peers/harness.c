@@ -1,9 +1,9 @@
-/* Runs generated C and CMSIS-DSP once each between marks, under QEMU, and checks their answers.
- * model.h gives the model's numbers, an input, kernlet's outputs for it, and generated_predict. */
+/* Runs C between marks, under QEMU, and checks its answers. model.h gives the model's numbers, an
+ * input and kernlet's outputs for it. It also has generated_predict, which is run beside CMSIS-DSP, or
+ * generated_push for an item of a bag. */
 #include <math.h>
 #include <stdint.h>
 
-#include "dsp/svm_functions.h"
 #include "model.h"
 
 extern uint32_t stack_top, data_load, data_start, data_end;
@@ -16,6 +16,21 @@ static void leave(int good)
     register uint32_t call __asm__("r0") = 0x18, reason __asm__("r1") = good ? 0x20026 : 0x20023;
     __asm__ volatile("bkpt 0xab" : : "r"(call), "r"(reason));
 }
+
+#ifdef CLUSTERS
+__attribute__((noipa)) static int compare(void)
+{
+    struct bag bag = {.level = -1e30f};
+    generated_push(&bag, input);
+
+    bench_mark();
+    const float responsibility = generated_push(&bag, input);
+    bench_mark();
+
+    return fabsf(responsibility * expf(bag.level) - expected) < 1e-3f * expected;
+}
+#else
+#include "dsp/svm_functions.h"
 
 __attribute__((noipa)) static int compare(void)
 {
@@ -36,6 +51,7 @@ __attribute__((noipa)) static int compare(void)
     for (int j = 0; j < OUTPUTS; j++) good &= fabsf(y[j] - expected[j]) < 0.02f * spread[j];
     return good;
 }
+#endif
 
 void reset(void)
 {

@@ -1,7 +1,11 @@
 //! Model files taken apart and put together from `docs/format.md`, without the trainer's writer.
 
-use kernlet::{Matrix, ModelFile, Query};
+mod shaped;
+
+use kernlet::{Matrix, ModelFile, Queries, Shape};
 use kernlet_core::format::Header;
+use rand::Rng;
+pub use shaped::{random_shape, stages_of, varied_rows};
 
 /// A record of the description, with its numbers.
 #[derive(Clone, Debug)]
@@ -85,10 +89,27 @@ pub fn finish(mut stages: Vec<Stage>, inputs: &[f32], outputs: usize) -> ModelFi
     let draft = encode(&stages);
     let model = kernlet::Model::open(&draft).expect("sound stages");
     let mut scratch = vec![0.0; model.scratch_words()];
-    let values = model
-        .predict(Query::new(inputs).task(model.test_task(0)), &mut scratch)
-        .expect("a finite answer")
-        .values;
-    stages[last].numbers = [inputs, values].concat();
+    let keep = |_, values: &[f32], _: &[f32]| {
+        stages[last].numbers = [inputs, values].concat();
+        Ok(())
+    };
+    model.run_tests(&mut scratch, keep).expect("a finite answer");
     ModelFile::from_bytes(&encode(&stages)).expect("a sound model")
+}
+
+/// A model of this shape with random numbers, and queries that take it down its different paths.
+pub fn of_shape(shape: &Shape, random: &mut impl Rng) -> (ModelFile, Queries) {
+    let (stages, inputs) = (stages_of(shape, random), shape.pool.map_or(shape.inputs, |pool| pool.inputs));
+    let mut queries = Queries::new(varied_rows(inputs, random));
+    let file = finish(stages, &queries.inputs[..inputs], shape.outputs);
+    if shape.pool.is_some() {
+        queries.bags = vec![2, 3];
+    }
+    let rows = queries.rows(&file.open()).expect("whole rows");
+    queries.tasks = (0..rows as u32).filter_map(|row| file.open().test_task(row)).collect();
+    if shape.curve_points > 0 {
+        // The search for a position is longest at the far end.
+        queries.positions = vec![shape.outputs as f32 - 1.01; rows];
+    }
+    (file, queries)
 }

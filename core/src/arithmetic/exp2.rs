@@ -13,7 +13,7 @@ const SERIES: [f32; 6] = [0.001_326_472_7, 0.009_671_513, 0.055_507_336, 0.240_2
 /// 2⁶³, moved from one factor of the result to the other so that the clamp falls where it does.
 const SHIFT: f32 = (1u64 << 63) as f32;
 
-/// 2^`x`, for x above [`EXP2_CLAMP`] and up to 1, with a relative error under 2.5e-7.
+/// 2^`x`, for x above [`EXP2_CLAMP`] and up to 16, with a relative error under 2.5e-7.
 ///
 /// With x = n + f and n whole, it is the product of a polynomial for 2^(f + 63) and of 2^(n − 63),
 /// whose exponent field is n + 64. Below −2⁴⁶ the split fails, and the result is 0 or NaN.
@@ -34,12 +34,12 @@ pub fn exp2<N: Number>(x: N) -> N {
 mod tests {
     use super::*;
 
-    /// Every f32 from 1 down to the clamp: 2.2 billion of them.
+    /// Every f32 from 16 down to the clamp: 2.2 billion of them.
     #[test]
     fn relative_error_is_within_the_bound_for_every_exponent() {
         // Below 2⁻³⁰ the true value is 1 within 1e-9, and the slow reference is not needed.
         let truth = |x: f32| if x.abs() < 1e-9 { 1.0 } else { libm::exp2(x.into()) };
-        for end in [1.0, EXP2_CLAMP] {
+        for end in [16.0, EXP2_CLAMP] {
             // Subnormal exponents are slow on some PCs, so they are sampled.
             let (zero, smallest) = (0f32.copysign(end).to_bits(), f32::MIN_POSITIVE.copysign(end).to_bits());
             for bits in (zero..smallest).step_by(1 << 8).chain(smallest..end.to_bits()) {

@@ -2,7 +2,6 @@
 //!
 //! Sums wrap. The trainer scales a model so that none can, and a foreign model is at worst wrong.
 
-use super::dual::multiply_add;
 use super::number::ROUND;
 
 /// The number of sums that run side by side.
@@ -13,8 +12,6 @@ pub type Quad = [i32; GROUP];
 
 /// The fraction bits of an exponent.
 pub const EXPONENT_BITS: u32 = 16;
-/// Those of a kernel value.
-pub const KERNEL_BITS: u32 = 15;
 
 /// What an input in the middle of its range comes to, after its scale and its offset.
 pub const MIDDLE: f32 = ROUND + 32_768.0;
@@ -36,40 +33,45 @@ pub fn quantise(input: f32, range: [f32; 2]) -> i16 {
     clamped(rounded_bits(input, range))
 }
 
-/// Adds to each of four sums the dot product of `vector` with that sum's weights.
-#[inline(always)]
-pub(crate) fn dots(mut sums: Quad, rows: &[Quad], vector: &[i32]) -> Quad {
-    for (row, &pair) in rows.iter().zip(vector) {
-        let [a, b, c, d] = *row;
-        sums = [
-            multiply_add(a, pair, sums[0]),
-            multiply_add(b, pair, sums[1]),
-            multiply_add(c, pair, sums[2]),
-            multiply_add(d, pair, sums[3]),
-        ];
-    }
-    sums
-}
-
-/// For each 64th of an octave, 2³² times the value at its start. The low half doubles as the slope.
-static OCTAVE: [u32; 64] = {
+/// A line for each 64th of an octave: 2³¹ times the value is the entry, plus its own low half times the
+/// exponent's, both signed. That is one instruction on a Cortex-M4.
+static OCTAVE: [i32; 64] = {
     const STEP: f64 = 0.989_228_013_193_975_5;
-    let (mut table, mut start, mut index) = ([0; 64], (1u64 << 32) as f64, 0);
+    let (mut table, mut start, mut index) = ([0; 64], (1u64 << 31) as f64, 0);
     while index < 64 {
-        let slope = (start * (1.0 - STEP) / 1024.0 + 0.5) as u32;
-        table[index] = ((start - slope as f64 + 16_384.0) as u32 & !0xffff) | slope;
+        // A line meets this halfway along: between the chord and the tangent, and up by the half that is cut off.
+        let (middle, aim) =
+            ((index * 1024) as i16 as i64 + 512, (start * (1.0 + STEP) * 0.499_996_3) as i64 + 32_768);
+        let chord = (start * (STEP - 1.0) / 1024.0) as i64;
+        // The low half is also part of the intercept, so of the slopes near the chord's take the one that
+        // misses by least. The first line must not start above 2³¹ − 1.
+        let (mut slope, mut least) = (chord - 16, i64::MAX);
+        while slope <= chord + 16 {
+            let wanted = aim - slope * middle;
+            let entry = slope + ((wanted - slope + if index == 0 { -16_384 } else { 32_768 }) & !0xffff);
+            let miss = (entry - wanted).abs() + 512 * (slope - chord).abs();
+            if miss < least {
+                (table[index], least) = (entry as i32, miss);
+            }
+            slope += 1;
+        }
         (start, index) = (start * STEP, index + 1);
     }
     table
 };
 
-/// 2¹⁵ × 2^(−`exponent` / 2¹⁶), to within 1.5, by linear interpolation. It is at most 32,767.
+/// In the high half, 2¹⁵ × 2^(−`exponent` / 2¹⁶) to within 1.5, by linear interpolation. It is at most 32,767.
 #[inline(always)]
-pub fn exp2(exponent: u32) -> i32 {
-    let exponent = exponent.min((16 << EXPONENT_BITS) - 1);
+pub fn exp2(exponent: i32) -> i32 {
+    let exponent = exponent.clamp(0, (16 << EXPONENT_BITS) - 1);
     let entry = OCTAVE[(exponent >> 10) as usize % 64];
-    let value = entry.wrapping_sub((entry & 0xffff) * (exponent & 0x3ff));
-    (value >> (32 - KERNEL_BITS) >> (exponent >> EXPONENT_BITS)).cast_signed()
+    entry.wrapping_add(i32::from(entry as i16) * i32::from(exponent as i16)) >> (exponent >> EXPONENT_BITS)
+}
+
+/// The high halves of two words, as a pair.
+#[inline(always)]
+pub(crate) fn high_halves(low: i32, high: i32) -> i32 {
+    (low.cast_unsigned() >> 16).cast_signed() | high & !0xffff
 }
 
 #[cfg(test)]
@@ -78,12 +80,10 @@ mod tests {
 
     #[test]
     fn the_exponential_is_within_its_bound_everywhere() {
-        for exponent in (0..17 << EXPONENT_BITS).chain([u32::MAX]) {
+        for exponent in (0..17 << EXPONENT_BITS).chain([i32::MAX]) {
             let truth = 32_768.0 * libm::exp2(-f64::from(exponent) / 65_536.0);
-            assert!(
-                (f64::from(exp2(exponent)) - truth).abs() < 1.5 && exp2(exponent) <= 32_767,
-                "{exponent}"
-            );
+            let found = exp2(exponent) >> 16;
+            assert!((f64::from(found) - truth).abs() < 1.5 && found >= 0, "{exponent}: {found}");
         }
     }
 

@@ -1,6 +1,6 @@
 //! The hot loops: down a tile's coordinates, down its weights, and through a matrix.
 
-use super::{Number, Row, TILE, Tile};
+use super::{Number, Row, SOFT_FLOAT, TILE, Tile};
 use crate::stages::take;
 
 /// How one coordinate of a tile's centres and one of the point add to eight running sums.
@@ -30,8 +30,8 @@ impl Term for Nearness {
 }
 
 /// Rows to a turn of a loop. Without an FPU each operation is a call, and unrolling only costs flash.
-const fn unrolled(rows: usize) -> usize {
-    if cfg!(all(target_os = "none", not(target_abi = "eabihf"))) { 1 } else { rows }
+pub(crate) const fn unrolled(rows: usize) -> usize {
+    if SOFT_FLOAT { 1 } else { rows }
 }
 
 /// Adds a term for each coordinate of `point`, in order.

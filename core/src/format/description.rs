@@ -146,7 +146,8 @@ impl<'a> Description<'a> {
             Self { records, numbers: bytemuck::try_cast_slice(numbers).map_err(|_| Error::Malformed)? };
         let mut rest = description;
         while let Some((found, _)) = rest.first() {
-            if !tag::ALL.iter().any(|known| known.as_bytes() == found) {
+            // Hidden, or the compiler would write out a comparison for each.
+            if !core::hint::black_box(tag::ALL).iter().any(|known| known.as_bytes() == found) {
                 let mut name = heapless::String::new();
                 found.iter().try_for_each(|byte| name.push(char::from(byte & 0x7f))).ok();
                 return Err(Error::UnknownStage(name));

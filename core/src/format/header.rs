@@ -11,9 +11,24 @@ pub static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 
 const MAGIC: [u8; 4] = *b"KERN";
 
+/// Every sixteenth entry of [`CRC`]'s table.
+static NIBBLES: [u32; 16] = {
+    let (crc, mut nibbles, mut index) = (crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC), [0; 16], 0);
+    while index < 16 {
+        nibbles[index] = crc.table()[0][16 * index];
+        index += 1;
+    }
+    nibbles
+};
+
 /// The [`CRC`] of several parts, one after another.
 #[inline(never)]
 pub fn checksum(parts: &[&[u8]]) -> u32 {
+    if cfg!(target_os = "none") {
+        // Half a byte at a time, which saves a kilobyte of table.
+        let step = |crc: u32| crc >> 4 ^ NIBBLES[crc as usize % 16];
+        return !parts.iter().copied().flatten().fold(!0, |crc, &byte| step(step(crc ^ u32::from(byte))));
+    }
     let mut digest = CRC.digest();
     parts.iter().for_each(|part| digest.update(part));
     digest.finalize()
@@ -40,6 +55,8 @@ impl Header {
     }
 
     /// Checks the header against `bytes`, which may run on past the model, and returns the body.
+    #[cold]
+    #[inline(never)]
     pub(crate) fn verify(bytes: &[u8]) -> Result<(Self, &[u8]), Error> {
         if bytes.first_chunk() != Some(&MAGIC) {
             return Err(Error::NotAModel);

@@ -102,7 +102,8 @@ impl<'a> Expand<'a> {
     #[inline(always)]
     pub fn run<N: Number>(&self, u: &[N], room: &mut [N], norm: N, task: usize, h: &mut [N]) -> Option<()> {
         let (zero, skipped) = (norm.constant(0.0), if self.sets == 1 { 0 } else { task * h.len() });
-        h.iter_mut().for_each(|value| *value = zero);
+        // Hidden, or the compiler would call a slower routine.
+        h.fill(norm.constant(core::hint::black_box(0.0)));
         if self.has_linear_part() {
             add_linear_part(self.linear.get(skipped * u.len().div_ceil(TILE)..)?, u, zero, h);
         }
@@ -154,8 +155,10 @@ impl<'a> Expand<'a> {
     }
 }
 
-/// Each eight coordinates of z stand where a tile's kernel values would.
-#[inline(always)]
+/// Each eight coordinates of z stand where a tile's kernel values would. Without an FPU it stays out of line,
+/// so that its share of the stack is free again when the centres need theirs.
+#[cfg_attr(all(target_os = "none", not(target_abi = "eabihf")), inline(never))]
+#[cfg_attr(any(not(target_os = "none"), target_abi = "eabihf"), inline(always))]
 fn add_linear_part<N: Number>(mut rows: &[Row], mut z: &[N], zero: N, h: &mut [N]) {
     while let (false, Some(weights)) = (z.is_empty(), take(&mut rows, h.len())) {
         let mut eight = [zero; TILE];

@@ -5,6 +5,7 @@
 //! hardly varies: that is what catches an impossible combination of ordinary values.
 
 use super::take;
+use crate::arithmetic::dual::dots;
 use crate::arithmetic::fixed::{self, GROUP, MIDDLE, Quad};
 use crate::format::{Description, tag};
 
@@ -40,7 +41,8 @@ impl<'a> Guard<'a> {
 
     /// Writes the inputs to `pairs` as 16-bit numbers. Unless they are clamped, which only a 16-bit
     /// model needs, those of an unfamiliar row mean nothing.
-    #[inline(always)]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn run<const CLAMP: bool>(&self, inputs: &[f32], pairs: &mut [i32]) -> Verdict {
         const IN_RANGE: i32 = MIDDLE.to_bits().cast_signed() & !0xffff;
         let (mut outside, mut exponents) = (0, 0);
@@ -50,26 +52,32 @@ impl<'a> Guard<'a> {
             exponents |= (bits & i32::MAX).wrapping_add(1 << 23);
             if CLAMP { i32::from(fixed::clamped(bits)) } else { bits ^ 0x8000 }
         };
-        let ((ranges, last_range), (inputs, last_input)) = (self.ranges.as_chunks(), inputs.as_chunks());
-        for ((&[a, b], &[x, y]), pair) in ranges.iter().zip(inputs).zip(&mut *pairs) {
-            let (low, high) = (fixed::rounded_bits(x, a), fixed::rounded_bits(y, b));
+        let (Some(ranges), Some(pairs)) =
+            (self.ranges.get(..inputs.len()), pairs.get_mut(..inputs.len().div_ceil(2)))
+        else {
+            return Verdict { unfamiliar: false, finite: true };
+        };
+        let twos = ranges.as_chunks().0.iter().zip(inputs.as_chunks().0);
+        for ((&[a, b], &[x, y]), pair) in twos.zip(&mut *pairs) {
+            // As `rounded_bits` does, step by step for both, so that neither waits for its own last result.
+            let (x, y) = (x * a[0], y * b[0]);
+            let (x, y) = (x + a[1], y + b[1]);
+            let (low, high) = (x.to_bits().cast_signed(), y.to_bits().cast_signed());
             *pair = half(low) & 0xffff | half(high) << 16;
         }
-        if let (&[range], &[input], Some(pair)) = (last_range, last_input, pairs.last_mut()) {
+        if let (1, &[.., range], &[.., input], [.., pair]) = (inputs.len() % 2, ranges, inputs, &mut *pairs) {
             *pair = half(fixed::rounded_bits(input, range)) & 0xffff;
         }
         let unfamiliar = (outside >> 16 != 0) | self.is_outside_ellipsoid(pairs);
         Verdict { unfamiliar, finite: !CLAMP || exponents >= 0 }
     }
 
-    #[cfg_attr(target_os = "none", inline(never))]
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn is_outside_ellipsoid(&self, pairs: &[i32]) -> bool {
         let (mut rest, mut squares) = (self.directions, 0u32);
         while let Some([offsets, shifts, rows @ ..]) = take(&mut rest, 2 + pairs.len()) {
-            for (sum, &shift) in fixed::dots(*offsets, rows, pairs).into_iter().zip(shifts) {
-                let along =
-                    sum.wrapping_shr(shift as u32).clamp(-2 * FAMILIAR_RADIUS, 2 * FAMILIAR_RADIUS - 1);
+            for (sum, &shift) in dots(*offsets, rows, pairs).into_iter().zip(shifts) {
+                let along = (sum >> (shift & 31)).clamp(-2 * FAMILIAR_RADIUS, 2 * FAMILIAR_RADIUS - 1);
                 squares = squares.wrapping_add((along * along).cast_unsigned());
             }
         }

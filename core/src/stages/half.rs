@@ -4,8 +4,8 @@
 
 use super::take;
 use crate::arithmetic::TILE;
-use crate::arithmetic::dual::multiply_add;
-use crate::arithmetic::fixed::{self, GROUP, Quad};
+use crate::arithmetic::dual::{dots, multiply_add, weigh};
+use crate::arithmetic::fixed::{GROUP, Quad, exp2, high_halves};
 use crate::format::{Description, tag};
 
 #[derive(Clone, Debug, Default)]
@@ -52,7 +52,10 @@ impl<'a> Half<'a> {
         };
         let stage = description.next(tag::GAUSSIAN_16)?;
         let [centres, values, sets, distance_bits, sum_bits] = stage.counts()?;
-        if centres == 0 || (half.values > 0 && (half.values, half.sets) != (values, sets)) {
+        if centres == 0
+            || distance_bits == 0
+            || (half.values > 0 && (half.values, half.sets) != (values, sets))
+        {
             return None;
         }
         let rows = values.checked_mul(sets)?.checked_add(2 * (1 + axes.div_ceil(2)))?;
@@ -62,73 +65,83 @@ impl<'a> Half<'a> {
 
     /// Writes h, given the inputs in `pairs` and `room` for z. Fails if that is too little.
     #[inline(always)]
-    pub fn run(&self, pairs: &[i32], room: &mut [i32], task: usize, h: &mut [i32]) -> Option<()> {
+    pub fn run(&self, pairs: &[i32], room: &mut [i32], task: usize, h: &mut [Quad]) -> Option<()> {
         let set = if self.sets == 1 { 0 } else { task };
-        let mut rows = self.linear.get(set * h.len().div_ceil(GROUP) * pairs.len()..).unwrap_or_default();
-        for h in h.chunks_mut(GROUP) {
-            let sums =
-                take(&mut rows, pairs.len()).map_or([0; GROUP], |rows| fixed::dots([0; GROUP], rows, pairs));
-            for (h, sum) in h.iter_mut().zip(sums) {
-                *h = sum.wrapping_shr(self.shifts[1].into());
+        if self.linear.is_empty() {
+            // Hidden, or the compiler would call a slower routine.
+            h.fill([core::hint::black_box(0); GROUP]);
+        } else {
+            let (mut rest, shift) = (self.linear.get(set * h.len() * pairs.len()..)?, self.shifts[1] % 32);
+            for h in &mut *h {
+                let [a, b, c, d] = dots([0; GROUP], take(&mut rest, pairs.len())?, pairs);
+                *h = [a >> shift, b >> shift, c >> shift, d >> shift];
             }
         }
         if self.centres > 0 {
-            let z = if self.axes == 0 { self.scale(pairs, room) } else { self.turn(pairs, room) }?;
-            self.add_centres(z, set * h.len(), h);
+            let (z, norm) = if self.axes == 0 { self.scale(pairs, room) } else { self.turn(pairs, room) }?;
+            let h = h.as_flattened_mut().get_mut(..self.values)?;
+            self.add_centres(z, norm.cast_unsigned() / 2, set * h.len(), h)?;
         }
         Some(())
     }
 
+    /// Gives z and ‖z‖² + 1.
     #[inline(always)]
-    fn scale<'z>(&self, pairs: &[i32], room: &'z mut [i32]) -> Option<&'z [i32]> {
-        let z = room.get_mut(..pairs.len())?;
-        for ((z, &pair), &gains) in z.iter_mut().zip(pairs).zip(self.project.as_flattened()) {
-            let (low, high) =
-                (i32::from(pair as i16) * i32::from(gains as i16), (pair >> 16) * (gains >> 16));
-            *z = (low.cast_unsigned() >> 16).cast_signed() | high & !0xffff;
+    fn scale<'z>(&self, pairs: &[i32], room: &'z mut [i32]) -> Option<(&'z [i32], i32)> {
+        let (z, gains) = (room.get_mut(..pairs.len())?, self.project.as_flattened().get(..pairs.len())?);
+        let mut norm = 1;
+        for ((z, &pair), &gains) in z.iter_mut().zip(pairs).zip(gains) {
+            *z = high_halves(i32::from(pair as i16) * i32::from(gains as i16), (pair >> 16) * (gains >> 16));
+            norm = multiply_add(*z, *z, norm);
         }
-        Some(z)
+        Some((z, norm))
     }
 
+    /// The same, through the matrix. Its padding gives zeros.
     #[inline(always)]
-    fn turn<'z>(&self, pairs: &[i32], room: &'z mut [i32]) -> Option<&'z [i32]> {
-        let (mut rest, limit) = (self.project, i32::from(self.limit));
+    fn turn<'z>(&self, pairs: &[i32], room: &'z mut [i32]) -> Option<(&'z [i32], i32)> {
+        let (mut rest, limit, mut norm) = (self.project, i32::from(self.limit), 1);
         for z in room.as_chunks_mut().0.get_mut(..usize::from(self.axes).div_ceil(GROUP))? {
             let (offsets, rows) = take(&mut rest, 1 + pairs.len())?.split_first()?;
-            let narrow = |sum: i32| sum.wrapping_shr(self.shifts[0].into()).min(limit).max(-limit);
-            let [a, b, c, d] = fixed::dots(*offsets, rows, pairs);
+            let narrow = |sum: i32| (sum >> (self.shifts[0] % 32)).min(limit).max(-limit);
+            let [a, b, c, d] = dots(*offsets, rows, pairs);
             *z = [narrow(a) & 0xffff | narrow(b) << 16, narrow(c) & 0xffff | narrow(d) << 16];
+            norm = multiply_add(z[1], z[1], multiply_add(z[0], z[0], norm));
         }
-        room.get(..usize::from(self.axes).div_ceil(2))
+        Some((room.get(..usize::from(self.axes).div_ceil(2))?, norm))
     }
 
-    /// On a chip it stays out of line, so that its loops have the registers to themselves.
+    /// `norm` is ‖z‖² / 2. On a chip it stays out of line, so that its loops have the registers to themselves.
     #[cfg_attr(target_os = "none", inline(never))]
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    fn add_centres(&self, z: &[i32], skipped: usize, h: &mut [i32]) {
-        let norm = z.iter().fold(1, |sum, &pair| multiply_add(pair, pair, sum)).cast_unsigned() / 2;
-        let (distance_bits, sum_bits) = (u32::from(self.shifts[2] % 32), u32::from(self.shifts[3] % 32));
+    fn add_centres(&self, z: &[i32], norm: u32, skipped: usize, h: &mut [i32]) -> Option<()> {
+        let (distance_bits, sum_bits) = (self.shifts[2] % 32, u32::from(self.shifts[3] % 32));
         let (mut rest, weights) = (self.tiles, self.sets * h.len());
-        while let Some(tile) = take(&mut rest, 2 + 2 * z.len() + weights)
-            && let Some((first, tile)) = tile.split_at_checked(1 + z.len())
-            && let Some((second, tile)) = tile.split_at_checked(1 + z.len())
-            && let Some(weights) = tile.get(skipped..)
+        // Checked once here, so that the loop checks nothing.
+        if z.is_empty()
+            || h.is_empty()
+            || weights > usize::MAX / 16
+            || skipped > weights
+            || weights - skipped < h.len()
         {
-            let [low, high] = kernel_values(first, z, norm, distance_bits);
-            let [third, fourth] = kernel_values(second, z, norm, distance_bits);
-            for (h, &[a, b, c, d]) in h.iter_mut().zip(weights) {
-                let sum = multiply_add(b, high, multiply_add(a, low, 0));
-                *h = h.wrapping_add(multiply_add(d, fourth, multiply_add(c, third, sum)) >> sum_bits);
-            }
+            return None;
         }
+        while let Some(tile) = take(&mut rest, 2 + 2 * z.len() + weights) {
+            let (first, tile) = tile.split_at_checked(1 + z.len())?;
+            let (second, tile) = tile.split_at_checked(1 + z.len())?;
+            let [low, high] = kernel_values(first, z, norm, distance_bits)?;
+            let [third, fourth] = kernel_values(second, z, norm, distance_bits)?;
+            weigh([low, high, third, fourth], tile.get(skipped..)?, sum_bits, h);
+        }
+        Some(())
     }
 }
 
-/// Of four centres, in two pairs. `norm` is ‖z‖² / 2, and a centre's offset is −‖c‖² / 2.
+/// Of four centres, in two pairs. A centre's offset is −‖c‖² / 2.
 #[inline(always)]
-fn kernel_values(centres: &[Quad], z: &[i32], norm: u32, shift: u32) -> [i32; 2] {
-    let [offsets, rows @ ..] = centres else { return [0; 2] };
-    let value = |sum: i32| fixed::exp2(norm.wrapping_sub(sum.cast_unsigned()) >> shift);
-    let [a, b, c, d] = fixed::dots(*offsets, rows, z);
-    [value(a) | value(b) << 16, value(c) | value(d) << 16]
+fn kernel_values(centres: &[Quad], z: &[i32], norm: u32, shift: u8) -> Option<[i32; 2]> {
+    let (offsets, rows) = centres.split_first()?;
+    let value = |sum: i32| exp2((norm.wrapping_sub(sum.cast_unsigned()) >> shift).cast_signed());
+    let [a, b, c, d] = dots(*offsets, rows, z);
+    Some([high_halves(value(a), value(b)), high_halves(value(c), value(d))])
 }

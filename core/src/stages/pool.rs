@@ -49,52 +49,89 @@ impl<'a> Pool<'a> {
             stage.counts().filter(|&[clusters, rates, _]| clusters > 0 && rates <= 2)?;
         let shape = PoolShape { inputs, clusters, full: diagonal.is_none() };
         let tiles = stage.numbers(clusters.div_ceil(TILE), shape.tile_rows())?;
-        Some(Self { column, shape, rates, fewest: f32::from_bits(fewest as u32), standardise, tiles })
+        let mut offsets = tiles.iter().step_by(shape.tile_rows().max(1)).flatten();
+        offsets.all(|offset| offset.is_sign_negative()).then_some(Self {
+            column,
+            shape,
+            rates,
+            fewest: f32::from_bits(fewest as u32),
+            standardise,
+            tiles,
+        })
     }
 
-    /// For a standardised `item`. `logs` has a row for each eight clusters.
+    /// Writes the standardised `inputs` to `item`. `logs` has a row for each eight clusters.
+    ///
+    /// The factor is NaN if an input is not finite, or if the arithmetic overflows.
     #[inline(always)]
-    pub fn responsibility(&self, item: &[f32], logs: &mut [Row]) -> Responsibility {
-        let mut rest = self.tiles;
-        for logs in &mut *logs {
-            let Some([offsets, rows @ ..]) = take(&mut rest, self.shape.tile_rows()) else {
-                return Responsibility { factor: 1.0, exponent: 0.0 };
+    pub fn responsibility(&self, inputs: &[f32], item: &mut [f32], logs: &mut [Row]) -> Responsibility {
+        if self.tiles.is_empty() {
+            return Responsibility {
+                factor: 1.0 + 0.0 * self.standardise.run(inputs, item, 0.0),
+                exponent: 0.0,
             };
-            *logs = if self.shape.full {
-                full(Tile(*offsets), rows, item)
-            } else {
-                diagonal(Tile(*offsets), rows, item)
-            }
-            .0;
         }
+        self.standardise.run(inputs, item, 0.0);
+        let highest =
+            if self.shape.full { full(self.tiles, item, logs) } else { diagonal(self.tiles, item, logs) };
         let own = logs.first().map_or(0.0, |logs| logs[0]);
-        let larger = |a: f32, b: f32| if b > a { b } else { a };
-        let highest = logs.iter().fold(own, |highest, logs| logs.iter().copied().fold(highest, larger));
-        let total =
-            logs.iter().fold(0.0, |total, logs| exp2(Tile(*logs) - Tile::all(highest)).added_to(total));
+        let mut total = 0.0;
+        for logs in &*logs {
+            total = exp2(Tile::of(logs, 0.0) - Tile::all(highest)).added_to(total);
+        }
         Responsibility { factor: 1.0 / total, exponent: own - highest }
     }
 }
 
-/// Each input has a row of means and a row of scales.
+/// Writes each cluster's logarithm, and gives the highest. Each input has a row of means and a row of scales.
 #[inline(always)]
-fn diagonal(mut logs: Tile<f32>, rows: &[Row], item: &[f32]) -> Tile<f32> {
-    for ([means, scales], &input) in rows.as_chunks().0.iter().zip(item) {
-        let whitened = (Tile(*means) - Tile::all(input)) * Tile(*scales);
-        logs = logs - whitened * whitened;
+fn diagonal(mut tiles: &[Row], item: &[f32], logs: &mut [Row]) -> f32 {
+    #[inline(always)]
+    fn few(mut sums: Tile<f32>, rows: &[[Row; 2]], inputs: &[f32]) -> Tile<f32> {
+        for ([means, scales], &input) in rows.iter().zip(inputs) {
+            let whitened = (Tile::of(means, input) - Tile::all(input)) * Tile::of(scales, input);
+            sums = sums - whitened * whitened;
+        }
+        sums
     }
-    logs
+    let ((inputs, last_inputs), mut highest) = (item.as_chunks::<{ sweep::unrolled(4) }>(), u32::MAX);
+    for logs in logs {
+        let Some([offsets, rows @ ..]) = take(&mut tiles, 1 + 2 * item.len()) else { break };
+        let (rows, last_rows) = rows.as_chunks().0.as_chunks::<{ sweep::unrolled(4) }>();
+        let mut sums = Tile::of(offsets, 0.0);
+        for (rows, inputs) in rows.iter().zip(inputs) {
+            sums = few(sums, rows, inputs);
+        }
+        highest = kept(few(sums, last_rows, last_inputs), logs, highest);
+    }
+    f32::from_bits(highest)
 }
 
-/// Row i of the triangular whitening matrix has a row of offsets, and then one for each input up to i.
-#[inline(always)]
-fn full(mut logs: Tile<f32>, mut rows: &[Row], item: &[f32]) -> Tile<f32> {
-    let mut length = 1;
-    while let (Some([offsets, rows @ ..]), Some(inputs)) = (take(&mut rows, 1 + length), item.get(..length)) {
-        let whitened = sweep::coordinates::<Product, f32>(Tile(*offsets), rows, inputs);
-        (logs, length) = (logs - whitened * whitened, length + 1);
+/// The same, where row i of the triangular whitening matrix has a row of offsets, and then one for each
+/// input up to i.
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline(always))]
+fn full(mut tiles: &[Row], item: &[f32], logs: &mut [Row]) -> f32 {
+    let mut highest = u32::MAX;
+    for logs in logs {
+        let Some([offsets]) = take(&mut tiles, 1) else { break };
+        let (mut sums, mut length) = (Tile::of(offsets, 0.0), 1);
+        while let Some(inputs) = item.get(..length)
+            && let Some([offsets, rows @ ..]) = take(&mut tiles, 1 + length)
+        {
+            let whitened = sweep::coordinates::<Product, f32>(Tile::of(offsets, 0.0), rows, inputs);
+            (sums, length) = (sums - whitened * whitened, length + 1);
+        }
+        highest = kept(sums, logs, highest);
     }
-    logs
+    f32::from_bits(highest)
+}
+
+/// Stores a tile's logarithms, and gives the bits of the highest so far. All are negative, so those are the least.
+#[inline(always)]
+fn kept(sums: Tile<f32>, logs: &mut Row, highest: u32) -> u32 {
+    *logs = sums.0;
+    sums.0.iter().fold(highest, |highest, log| highest.min(log.to_bits()))
 }
 
 #[cfg(test)]

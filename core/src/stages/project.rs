@@ -18,23 +18,24 @@ impl<'a> Project<'a> {
     /// Writes u and returns ‖u‖², which is finite only if every input is.
     #[inline(always)]
     pub fn run<N: Number>(&self, inputs: &[N], u: &mut [N], zero: N) -> N {
-        let (axes, last_axis) = self.axes.as_chunks::<2>();
-        let (inputs, last_input) = inputs.as_chunks::<2>();
-        let (u, last_u) = u.as_chunks_mut::<2>();
+        let (Some(axes), Some(u)) = (self.axes.get(..inputs.len()), u.get_mut(..inputs.len())) else {
+            return zero;
+        };
         let mut norm = zero;
-        for ((axes, inputs), u) in axes.iter().zip(inputs).zip(u) {
-            *u = [scaled(inputs[0], axes[0]), scaled(inputs[1], axes[1])];
-            norm = norm + u[0] * u[0] + u[1] * u[1];
+        let pairs = axes.as_chunks::<2>().0.iter().zip(inputs.as_chunks::<2>().0);
+        for ((axes, inputs), u) in pairs.zip(u.as_chunks_mut::<2>().0) {
+            // Step by step for both, so that neither waits for its own last result.
+            let ([x, y], [[mean_x, scale_x], [mean_y, scale_y]]) = (*inputs, *axes);
+            let (x, y) = (x - x.constant(mean_x), y - y.constant(mean_y));
+            let (x, y) = (x * x.constant(scale_x), y * y.constant(scale_y));
+            let squares = (x * x, y * y);
+            *u = [x, y];
+            norm = norm + squares.0 + squares.1;
         }
-        if let ([axis], [input], [u]) = (last_axis, last_input, last_u) {
-            *u = scaled(*input, *axis);
+        if let (1, &[.., [mean, scale]], &[.., x], [.., u]) = (inputs.len() % 2, axes, inputs, u) {
+            *u = (x - x.constant(mean)) * x.constant(scale);
             norm = norm + *u * *u;
         }
         norm
     }
-}
-
-#[inline(always)]
-fn scaled<N: Number>(x: N, [mean, scale]: [f32; 2]) -> N {
-    (x - x.constant(mean)) * x.constant(scale)
 }

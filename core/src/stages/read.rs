@@ -14,7 +14,7 @@ pub(crate) enum Read<'a> {
     /// The outputs lie along a curve, at positions that rise or fall throughout.
     Curve {
         positions: &'a [f32],
-        points: usize,
+        points: u8,
     },
 }
 
@@ -28,7 +28,7 @@ impl<'a> Read<'a> {
             return Some(Self::Values);
         };
         let [points] = stage.sizes().filter(|&[points]| points <= outputs.min(MAX_CURVE_POINTS))?;
-        Some(Self::Curve { positions: stage.numbers::<1>(outputs, 1)?.as_flattened(), points })
+        Some(Self::Curve { positions: stage.numbers::<1>(outputs, 1)?.as_flattened(), points: points as u8 })
     }
 
     /// The first of the highest scores, if the outputs are classes.
@@ -47,13 +47,14 @@ impl<'a> Read<'a> {
     ///
     /// That is the output itself at a trained position, and the model's own polynomial if the
     /// coupling is one, since the trainer asks for more points than its degree.
+    #[cfg_attr(feature = "curves", inline(never))]
     pub fn curve(&self, outputs: &[f32], margins: &[f32], position: f32) -> Result<[f32; 2], Error> {
         let (true, &Self::Curve { positions: positions @ [first, .., last], points }) =
             (cfg!(feature = "curves"), self)
         else {
             return Err(Error::NoCurve);
         };
-        let rising = first < last;
+        let (rising, points) = (first < last, usize::from(points));
         let (low, high) = if rising { (first, last) } else { (last, first) };
         if !(*low <= position && position <= *high) {
             return Err(Error::Position);

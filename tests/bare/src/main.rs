@@ -59,12 +59,20 @@ fn exercise(model: &Model<'_>, working: &mut [f32]) -> Option<()> {
     #[cfg(feature = "everything")]
     {
         model.inputs().chain(model.outputs()).chain(model.tasks()).for_each(|name| _ = black_box(name));
-        black_box(model.task_column().or(model.class_column()));
+        black_box(model.task_column().or(model.class_column()).or(model.bag_column()));
+        black_box(model.margins().len() + model.positions().map_or(0, <[f32]>::len));
     }
     black_box(model.id() as usize + model.flash_bytes() + model.notes().len() + model.scratch_words());
     #[cfg(feature = "may-panic")]
     black_box(working[model.shape().centres]);
     let (inputs, scratch) = working.split_at_mut_checked(model.inputs().len())?;
+    #[cfg(feature = "everything")]
+    if model.bag_column().is_some() {
+        black_box(model.begin(scratch).ok()?.push(black_box(inputs)).ok()?);
+        let bag = model.resume(scratch).ok()?;
+        black_box(bag.finish(model.test_task(0), black_box(None)).ok()?.prediction.interval(black_box(0)));
+        return Some(());
+    }
     black_box(model.predict(black_box(Query::new(inputs).task(model.test_task(0))), scratch).ok()?);
     Some(())
 }

@@ -1,7 +1,7 @@
 //! Counting instructions and estimating cycles from QEMU's log.
 //!
 //! QEMU has no pipeline, so each instruction is weighed by its cost on a Cortex-M4 with zero-wait
-//! memory. `docs/benchmarks.md` lists the costs.
+//! memory. `docs/device.md` lists the costs.
 
 use std::collections::HashMap;
 
@@ -14,6 +14,9 @@ pub struct Count {
     pub instructions: u64,
     /// An estimate.
     pub cycles: u64,
+    /// The same, if each call of a routine that stands in for an FPU had taken its longest.
+    #[serde(skip)]
+    pub slowest: u64,
 }
 
 /// A straight run of instructions, as QEMU translates them.
@@ -21,6 +24,9 @@ pub struct Count {
 struct Block {
     count: Count,
     end: u32,
+    /// Whether its first and its last instruction are loads. QEMU also ends a block at the end of
+    /// a page, and that must not cost a cycle.
+    loads: [bool; 2],
 }
 
 /// Reads the log a line at a time.
@@ -34,6 +40,8 @@ pub struct Counter {
     pending: Option<String>,
     /// Where the last block that ran falls through to.
     next: u32,
+    ended_with_load: bool,
+    in_routine: bool,
     since_mark: Option<Count>,
 }
 
@@ -70,11 +78,18 @@ impl Counter {
         }
         let address = u32::from_str_radix(fields.split('/').nth(1)?, 16).ok()?;
         let block = self.blocks.get(&address)?;
+        let routine = longest_call(symbol.trim());
         if let Some(count) = &mut self.since_mark {
+            let cycles = match address == self.next {
+                true => block.count.cycles - u64::from(self.ended_with_load && block.loads[0]),
+                false => block.count.cycles + TAKEN_BRANCH,
+            };
             count.instructions += block.count.instructions;
-            count.cycles += block.count.cycles + if address == self.next { 0 } else { TAKEN_BRANCH };
+            count.cycles += cycles;
+            count.slowest += routine.map_or(cycles, |longest| if self.in_routine { 0 } else { longest });
         }
-        self.next = block.end;
+        self.in_routine = routine.is_some();
+        (self.next, self.ended_with_load) = (block.end, block.loads[1]);
         None
     }
 
@@ -97,6 +112,10 @@ impl Counter {
         }
         let block = self.blocks.get_mut(self.listing.get_or_insert(address))?;
         block.count.instructions += 1;
+        if block.count.instructions == 1 {
+            block.loads[0] = cycles(name, operands.trim(), true) < cycles(name, operands.trim(), false);
+        }
+        block.loads[1] = is_any(name, LOADS);
         block.count.cycles += cycles(name, operands.trim(), self.after_load) + u64::from(waits);
         block.end = address + if encoding.contains(' ') { 4 } else { 2 };
         self.after_load = is_any(name, LOADS);
@@ -106,6 +125,14 @@ impl Counter {
             .map(|&register| register.into());
         Some(())
     }
+}
+
+/// If `symbol` is one of the compiler's arithmetic routines, the most cycles that a call was seen to take.
+fn longest_call(symbol: &str) -> Option<u64> {
+    const OPERATIONS: &[&str] = &["__aeabi_fadd", "__aeabi_fsub", "__aeabi_fmul", "__aeabi_fdiv"];
+    let is_routine =
+        (symbol.starts_with("__") || symbol.contains("compiler_builtins")) && !symbol.contains("mem");
+    is_routine.then(|| if is_any(symbol, OPERATIONS) { 344 } else { 125 })
 }
 
 fn cycles(name: &str, operands: &str, after_load: bool) -> u64 {
@@ -150,6 +177,6 @@ Trace 0: 0x7f00 [00000000/00000200/00000000/00000000] bench_mark";
         let counts: Vec<_> = log.lines().filter_map(|line| counter.read(line)).collect();
         // Two loads 2 + 1, a product 1, an accumulate 3 + 1 for waiting, four words 5, the branch 1,
         // and 2 to get here.
-        assert_eq!(counts, [Count { instructions: 12, cycles: 2 * 16 }]);
+        assert_eq!(counts, [Count { instructions: 12, cycles: 2 * 16, slowest: 2 * 16 }]);
     }
 }

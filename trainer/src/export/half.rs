@@ -176,7 +176,7 @@ impl Space {
 /// The largest unit, up to `most`, that a shift turns into the exponential's, and that shift.
 fn unit(most: f64) -> Option<(f64, u32)> {
     let bits = ((2.0 * most.log2()).floor() - f64::from(EXPONENT_BITS + 1)).min(14.0);
-    (bits >= 0.0).then(|| (((bits + f64::from(EXPONENT_BITS + 1)) / 2.0).exp2(), bits as u32))
+    (bits >= 1.0).then(|| (((bits + f64::from(EXPONENT_BITS + 1)) / 2.0).exp2(), bits as u32))
 }
 
 impl Weights {

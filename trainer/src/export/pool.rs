@@ -23,8 +23,10 @@ pub(super) fn write(writer: &mut Writer, pooling: &Pooling, column: &str, fewest
     let rows = order
         .chain(std::iter::repeat((pooling.cluster, PADDING)))
         .take(clusters.len().next_multiple_of(TILE));
+    // The core needs every logarithm to be negative, and only their differences matter.
+    let top = 1.0 + clusters.iter().map(peak).fold(f64::MIN, f64::max);
     let numbers: Vec<_> =
-        rows.flat_map(|(cluster, less)| numbers(&clusters[cluster], shape.full, less)).collect();
+        rows.flat_map(|(cluster, less)| numbers(&clusters[cluster], shape.full, top + less)).collect();
     let matrix = Matrix::from_row_slice(
         clusters.len().next_multiple_of(TILE),
         numbers.len() / clusters.len().next_multiple_of(TILE),
@@ -36,9 +38,14 @@ pub(super) fn write(writer: &mut Writer, pooling: &Pooling, column: &str, fewest
     writer.stage(tag, &(clusters.len(), pooling.rates, (fewest as f32).to_bits()), numbers);
 }
 
+/// The logarithm of a cluster's share times its density at its mean, less a constant.
+fn peak(cluster: &Cluster) -> f64 {
+    cluster.share.log2() + cluster.whitening.diagonal().map(f64::log2).sum()
+}
+
 /// A cluster's column of a tile, in the units of a logarithm to base 2.
-fn numbers(Cluster { share, mean, whitening }: &Cluster, full: bool, less: f64) -> Vec<f64> {
-    let mut numbers = vec![share.log2() + whitening.diagonal().map(f64::log2).sum() - less];
+fn numbers(cluster @ Cluster { mean, whitening, .. }: &Cluster, full: bool, less: f64) -> Vec<f64> {
+    let mut numbers = vec![peak(cluster) - less];
     for (input, row) in (whitening * (LOG2_E / 2.0).sqrt()).row_iter().enumerate() {
         if full {
             numbers.push(-row.iter().zip(mean).map(|(&w, mean)| f64::from(w as f32) * mean).sum::<f64>());

@@ -20,10 +20,19 @@ const FLAGS: [&str; 3] =
     ["-Ofast -funroll-loops -ffp-contract=off", "-Ofast -funroll-loops", "-O2 -ffp-contract=off"];
 
 pub fn measure(board: &Board, numbers: &Numbers) -> Result<Counts> {
-    let (folder, peers) = (tempfile::tempdir()?, repository("tests/peers"));
     let cmsis =
         PathBuf::from(std::env::var_os("CMSIS_DSP").context("run this through `cargo xtask bench device`")?);
-    std::fs::write(folder.path().join("model.h"), header(numbers))?;
+    let include = |folder: &str| ["-I".into(), cmsis.join(folder)];
+    let source = [cmsis.join("Source/SVMFunctions/arm_svm_rbf_predict_f32.c")];
+    let arguments = [&include("Include")[..], &include("PrivateInclude"), &source].concat();
+    let [generated, cmsis] = count(board, &header(numbers), &arguments)?;
+    Ok(Counts { generated, cmsis })
+}
+
+/// Builds the harness around `header`, and gives the least count between each two marks.
+pub fn count<const N: usize>(board: &Board, header: &str, arguments: &[PathBuf]) -> Result<[Count; N]> {
+    let (folder, peers) = (tempfile::tempdir()?, repository("tests/peers"));
+    std::fs::write(folder.path().join("model.h"), header)?;
     let processor =
         if board.fpu { "-mcpu=cortex-m4 -mfpu=fpv4-sp-d16 -mfloat-abi=hard" } else { "-mcpu=cortex-m0" };
     let (elf, mut runs) = (folder.path().join("peers.elf"), Vec::new());
@@ -35,16 +44,8 @@ pub fn measure(board: &Board, numbers: &Numbers) -> Result<Counts> {
                 .iter()
                 .flat_map(|flags| flags.split(' ')),
         );
-        gcc.arg("-I")
-            .arg(folder.path())
-            .arg("-I")
-            .arg(cmsis.join("Include"))
-            .arg("-T")
-            .arg(peers.join("harness.ld"));
-        gcc.arg("-I")
-            .arg(cmsis.join("PrivateInclude"))
-            .arg(peers.join("harness.c"))
-            .arg(cmsis.join("Source/SVMFunctions/arm_svm_rbf_predict_f32.c"));
+        gcc.arg("-I").arg(folder.path()).arg("-T").arg(peers.join("harness.ld"));
+        gcc.arg(peers.join("harness.c")).args(arguments);
         ensure!(gcc.args(["-lm", "-o"]).arg(&elf).status()?.success(), "the C did not build");
 
         let run =
@@ -53,11 +54,26 @@ pub fn measure(board: &Board, numbers: &Numbers) -> Result<Counts> {
         let mut counter = Counter::default();
         let counts: Vec<_> =
             String::from_utf8_lossy(&run.stderr).lines().filter_map(|line| counter.read(line)).collect();
-        runs.push(<[Count; 2]>::try_from(counts).ok().context("the trace lacks its marks")?);
+        runs.push(<[Count; N]>::try_from(counts).ok().context("the trace lacks its marks")?);
     }
-    let best =
-        |peer: usize| runs.iter().map(|run| run[peer]).min_by_key(|count| count.cycles).unwrap_or_default();
-    Ok(Counts { generated: best(0), cmsis: best(1) })
+    Ok(std::array::from_fn(|peer| {
+        runs.iter().map(|run| run[peer]).min_by_key(|count| count.cycles).unwrap_or_default()
+    }))
+}
+
+/// Numbers as C's initialiser.
+pub fn list(values: impl Iterator<Item = f64>) -> String {
+    format!("{{{}}}", values.map(|x| format!("{:e}f", x as f32)).collect::<Vec<_>>().join(", "))
+}
+
+/// The same, for an array of rows.
+pub fn rows(matrix: &Matrix) -> String {
+    format!("{{{}}}", matrix.row_iter().map(|row| list(row.iter().copied())).collect::<Vec<_>>().join(",\n"))
+}
+
+/// `line` so many times, with each one's number in place of `#`.
+pub fn each(count: usize, line: &str) -> String {
+    (0..count).map(|index| line.replace('#', &index.to_string()) + "\n").collect()
 }
 
 /// Every size is fixed, the inner loops are written out, the width is folded into the inputs'
@@ -66,24 +82,15 @@ fn header(numbers: &Numbers) -> String {
     let ((centres, inputs), outputs) = (numbers.centres.shape(), numbers.weights.ncols());
     // From kernlet's 2^(−q) to C's expf(−q).
     let base = std::f64::consts::LN_2.sqrt();
-    let list = |values: &mut dyn Iterator<Item = f64>| {
-        format!("{{{}}}", values.map(|x| format!("{:e}f", x as f32)).collect::<Vec<_>>().join(", "))
-    };
     let every = |values: &[f32], first: usize, step: usize, factor: f64| {
-        list(&mut values[first..].iter().step_by(step).map(|&x| f64::from(x) * factor))
-    };
-    let rows = |matrix: &Matrix| {
-        format!(
-            "{{{}}}",
-            matrix.row_iter().map(|row| list(&mut row.iter().copied())).collect::<Vec<_>>().join(",\n")
-        )
+        list(values[first..].iter().step_by(step).map(|&x| f64::from(x) * factor))
     };
     let arrays = [
         ("mean[INPUTS]", every(&numbers.project, 0, 2, 1.0)),
         ("scale[INPUTS]", every(&numbers.project, 1, 2, base)),
         ("centres[CENTRES][INPUTS]", rows(&(&numbers.centres * base))),
         ("weights[CENTRES][OUTPUTS]", rows(&numbers.weights)),
-        ("first_weights[CENTRES]", list(&mut numbers.weights.column(0).iter().copied())),
+        ("first_weights[CENTRES]", list(numbers.weights.column(0).iter().copied())),
         ("spread[OUTPUTS]", every(&numbers.mix, 0, 2, 1.0)),
         ("intercept[OUTPUTS]", every(&numbers.mix, 1, 2, 1.0)),
         ("input[INPUTS]", every(&numbers.input, 0, 1, 1.0)),
@@ -91,9 +98,6 @@ fn header(numbers: &Numbers) -> String {
     ];
     let arrays: String =
         arrays.iter().map(|(name, values)| format!("static const float {name} = {values};\n")).collect();
-    let each = |count: usize, line: &str| {
-        (0..count).map(|index| line.replace('#', &index.to_string()) + "\n").collect::<String>()
-    };
     let (scaled, zeroed) =
         (each(inputs, "const float z# = (x[#] - mean[#]) * scale[#];"), each(outputs, "float h# = 0.0f;"));
     let (distance, sums) =
