@@ -6,7 +6,7 @@ use super::BagNotes;
 use crate::export::Arranged;
 use crate::filters::Strength;
 use crate::kernels::{Kernel, Shape};
-use crate::shrink::Terms;
+use crate::shrink::Learned;
 use crate::solve::{Fit, Preparation, Scaling};
 use crate::validation::{Evaluation, HeldOutBy};
 use crate::{Family, Filter};
@@ -134,8 +134,9 @@ impl Notes {
         }
     }
 
-    pub(crate) fn of_learned(terms: &Terms, rows: usize) -> Self {
-        let plain = Self::new(&terms.kernel, Filter::TIKHONOV, Strength::ridge(terms.ridge), rows);
+    pub(crate) fn of_learned(learned: &Learned, rows: usize) -> Self {
+        let terms = &learned.terms;
+        let plain = Self::new(&terms.kernel, Filter::TIKHONOV, Strength::ridge(learned.ridge()), rows);
         let coupling_detail = (terms.tasks > 0).then(|| format!("similarity {:.2}", terms.similarity));
         let coupling = if terms.tasks > 0 { "common".into() } else { plain.coupling.clone() };
         Self { learned: true, coupling, coupling_detail, ..plain }

@@ -134,9 +134,6 @@ impl<'a> Candidates<'a> {
                 error: all * charge,
                 chosen: false,
             };
-            if super::knob("TRACE", 0.0) > 0.0 {
-                eprintln!("  {layout:?} {:?} {point:?} t={:?}", shape.axes, super::START.elapsed());
-            }
             let blueprint = Blueprint { source: source.clone(), layout, half: shape.half, error: all };
             self.all.extend(all.is_finite().then_some(Candidate {
                 blueprint,

@@ -16,19 +16,14 @@ pub(crate) use blueprint::{Blueprint, Layout, Source};
 pub use candidates::Tradeoff;
 use candidates::{Candidates, TOLERANCE};
 use folds::Folds;
-pub(crate) use learn::Terms;
+pub(crate) use learn::Learned;
+use learn::Terms;
 
 use crate::export::{Arranged, Export};
 use crate::solve::{Design, Problem, Scaling};
 use crate::train::{Basis, Plan};
 use crate::tuning::Recipe;
-use crate::{Centres, Dataset, Family, Progress};
-
-pub(crate) fn knob(name: &str, usual: f64) -> f64 {
-    std::env::var(name).ok().and_then(|text| text.parse().ok()).unwrap_or(usual)
-}
-pub(crate) static START: std::sync::LazyLock<std::time::Instant> =
-    std::sync::LazyLock::new(std::time::Instant::now);
+use crate::{Dataset, Family, Progress};
 
 /// `recipes` are the best of all, and then the best linear one if that is another.
 pub(crate) fn choose(
@@ -92,7 +87,7 @@ pub(crate) fn choose(
             }
         }
     }
-    if plan.learns() && (settings.centres != Centres::Auto || ladder::is_worthwhile(plan, &folds)) {
+    if plan.learns() {
         let terms = Terms::new(best, linear, problem.len());
         ladder::climb(plan, &folds, terms, &mut candidates, progress.part(0.1, 1.0));
     }

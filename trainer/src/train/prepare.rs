@@ -50,9 +50,6 @@ pub(super) fn choose(data: &Dataset, plan: &Plan<'_>, units: &Units) -> Preparat
         let error =
             tuning::tune(&problem, &plan, Progress::SILENT).map_or(f64::INFINITY, |recipes| recipes[0].error);
         let luck = if matches!(way, Preparation::Spectrum { .. }) { LUCK / rows.len() as f64 } else { 0.0 };
-        if crate::shrink::knob("TRACE", 0.0) > 0.0 {
-            eprintln!("{way:?} {error}");
-        }
         error * if way == Preparation::Standard { 1.0 } else { 1.0 + CLEAR_GAIN + luck }
     };
     let errors: Vec<_> = ways.par_iter().map(error).collect();

@@ -131,7 +131,7 @@ impl Choices {
                 (plain(recipe, *capacity, &problem, plan, *half, finish), recipe)
             }
             Source::Learned(learned) => {
-                let notes = Notes::of_learned(&learned.terms, problem.len());
+                let notes = Notes::of_learned(learned, problem.len());
                 (learned.fit(&problem, settings.seed).and_then(|fit| finish(fit, notes, 0)), &self.recipe)
             }
         };

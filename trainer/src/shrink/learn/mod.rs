@@ -24,26 +24,29 @@ pub(super) const MOST_ROWS: usize = 20_000;
 const STRIDE: usize = 5;
 /// A descent ends when it has gained less than this share over the later part of its steps.
 const WORTHWHILE: f64 = 0.002;
-const LEAST_PATIENCE: usize = 30;
+const LEAST_PATIENCE: usize = 15;
 
 /// A placement that has been validated, and how to finish it on more rows.
 #[derive(Clone, Debug)]
 pub(crate) struct Learned {
     pub terms: Terms,
     placement: Placement,
-    /// Those that it took. It is given a share of them again.
+    /// Those that it took. It is given as many again.
     steps: usize,
 }
 
 impl Learned {
+    /// The ridge on the centres' weights.
+    pub fn ridge(&self) -> f64 {
+        self.terms.ridge * self.placement.centres.nrows() as f64
+    }
+
     pub fn fit(&self, problem: &Problem, seed: u64) -> Option<Arranged> {
         let axes = self.placement.axes.ncols();
         let sample =
             Objective::new(&problem.rows(&random::sample(problem.len(), MOST_ROWS, seed)), &self.terms, axes);
         let mut descent = Descent::new(&sample, sample.place(&self.placement))?;
-        descent.advance(
-            (self.steps as f64 * super::knob("POLISH", 1.0)) as usize + super::knob("MORE", 0.0) as usize,
-        );
+        descent.advance(self.steps);
         if problem.len() <= MOST_ROWS {
             return Some(sample.arranged(&descent.state));
         }
@@ -116,7 +119,7 @@ impl<'a> Learner<'a> {
             let plain = Placement::start(x, directions, centres, &mut random::seeded(self.seed));
             let objective = Objective::new(problem, &self.terms, axes);
             let fitted = |width: &f64| {
-                let placement = plain.widened(super::knob("WIDTH", *width) * (inputs as f64).sqrt());
+                let placement = plain.widened(width * (inputs as f64).sqrt());
                 Some((objective.value(&objective.place(&placement))?.0, placement))
             };
             Some(WIDTHS.iter().filter_map(fitted).min_by(|a, b| a.0.total_cmp(&b.0))?.1)
@@ -158,21 +161,9 @@ impl<'a> Learner<'a> {
             }
             if error < (1.0 - WORTHWHILE) * mark.1 {
                 mark = (steps, error);
-            } else if steps >= mark.0 + (super::knob("PAT", LEAST_PATIENCE as f64) as usize).max(mark.0 / 3) {
+            } else if steps >= mark.0 + LEAST_PATIENCE.max(most_steps / 7).max(mark.0 / 3) {
                 break;
             }
-        }
-        if super::knob("TRACE", 0.0) > 0.0
-            && let Some(best) = &best
-        {
-            eprintln!(
-                "rung {}x{} steps {} of {most_steps} error {:.4} t={:?}",
-                best.centres(),
-                best.axes(),
-                best.steps,
-                best.error,
-                super::START.elapsed()
-            );
         }
         best.filter(|best| best.error.is_finite())
     }

@@ -16,6 +16,8 @@ use crate::validation::members;
 const BLOCK_ROWS: usize = 256;
 /// The blocks whose sums are held at once.
 const BLOCKS_AT_ONCE: usize = 64;
+/// A step of the axes moves every row, and one of a centre only those near it. This evens them out.
+const LEVERAGE: f64 = 0.1;
 
 pub(super) struct Objective<'a> {
     terms: &'a Terms,
@@ -136,13 +138,8 @@ impl<'a> Objective<'a> {
         residuals
     }
 
-    /// A step of the axes moves every row, and one of a centre only those near it. This evens them out.
-    fn leverage(&self) -> f64 {
-        crate::shrink::knob("LEV", 0.15)
-    }
-
     pub fn place(&self, placement: &Placement) -> Vector {
-        self.joined(placement, self.leverage().recip())
+        self.joined(placement, LEVERAGE.recip())
     }
 
     fn joined(&self, Placement { axes, centres }: &Placement, factor: f64) -> Vector {
@@ -177,7 +174,7 @@ impl Function for Objective<'_> {
         let (inputs, axes) = self.shape;
         let (first, rest) = place.as_slice().split_at(inputs * axes);
         let placement = Placement {
-            axes: Matrix::from_column_slice(inputs, axes, first) * self.leverage(),
+            axes: Matrix::from_column_slice(inputs, axes, first) * LEVERAGE,
             centres: Matrix::from_column_slice(rest.len() / axes, axes, rest),
         };
         let solved = self.solve(placement, true)?;
@@ -204,7 +201,7 @@ impl Function for Objective<'_> {
                 &errors,
                 &solved.weights[block.task],
             );
-            self.joined(&pull, self.leverage())
+            self.joined(&pull, LEVERAGE)
         };
         self.blocks.par_iter().zip(&solved.features).map(pull).collect::<Vec<_>>().into_iter().sum()
     }

@@ -10,12 +10,15 @@ use crate::tuning::Recipe;
 
 /// Tasks that are more alike than this differ only by an offset.
 const SAME: f64 = 0.99;
+/// The prior variance of all the centres' weights together. Wide kernels overlap, and their weights cancel.
+const TOTAL_VARIANCE: f64 = 800.0;
 
 /// All of a learned model that is settled before its centres move. A ridge penalises the squares of weights.
 #[derive(Clone, Debug)]
 pub(crate) struct Terms {
     /// Of width 1.
     pub kernel: Kernel,
+    /// On the centres' weights it is this times their number.
     pub ridge: f64,
     pub linear_ridge: f64,
     pub tasks: usize,
@@ -27,7 +30,8 @@ pub(crate) struct Terms {
 impl Terms {
     /// From the best plain recipe, and the best linear one. A ridge is the noise's variance over a weight's.
     pub fn new(best: &Recipe, linear: Option<&Recipe>, rows: usize) -> Self {
-        let ridge = (crate::shrink::knob("RIDGE", 0.3) * best.error.powi(2)).max(1e-9 * rows as f64);
+        let noise = best.error.powi(2);
+        let ridge = (noise / TOTAL_VARIANCE).max(1e-11 * rows as f64);
         let linear_ridge =
             linear.and_then(|linear| Some(linear.strength.ridge? * linear.kernel.width.powi(2)));
         let (shape, tasks, similarity) = match &best.kernel.shape {
@@ -40,8 +44,8 @@ impl Terms {
         };
         // The linear fit took for noise what the centres explain.
         let quieter = linear.map_or(1.0, |linear| (best.error / linear.error).powi(2).min(1.0));
-        let linear_ridge = linear_ridge.map_or(ridge, |own| own * quieter).max(1e-11 * rows as f64);
-        let offset_ridge = best.strength.ridge.unwrap_or(ridge).max(ridge) / TASK_OFFSET;
+        let linear_ridge = linear_ridge.map_or(noise, |own| own * quieter).max(1e-11 * rows as f64);
+        let offset_ridge = noise.max(ridge) / TASK_OFFSET;
         Self { kernel: Self::kernel(shape), ridge, linear_ridge, tasks, similarity, offset_ridge }
     }
 
@@ -79,9 +83,7 @@ impl Terms {
             if self.is_field() { (size - size / (centres + 1), size / (centres + 1)) } else { (centres, 1) };
         let ridges = |share: f64, offset: f64| {
             Matrix::from_fn(size, 1, |feature, _| match feature {
-                _ if feature < kernel => {
-                    self.ridge * (centres as f64 / 256.0).powf(crate::shrink::knob("POW", 1.0)) / share
-                }
+                _ if feature < kernel => self.ridge * centres as f64 / share,
                 _ if feature < size - constants => self.linear_ridge / share,
                 _ => offset,
             })
