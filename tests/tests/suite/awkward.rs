@@ -105,7 +105,10 @@ fn awkward_tables_and_settings_give_a_model_or_an_error() {
                 true
             }
             Ok(Err(Error::Data(message) | Error::Settings(message))) => {
-                assert!(!message.contains("filter") || message.contains("--coupling"), "seed {seed}: {message}");
+                assert!(
+                    !message.contains("filter") || message.contains("--coupling"),
+                    "seed {seed}: {message}"
+                );
                 false
             }
             Ok(Err(Error::TooLarge(message))) if message.contains("smallest possible") => false,

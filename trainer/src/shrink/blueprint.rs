@@ -1,10 +1,10 @@
 //! One model that validation may choose, described so that it can be fitted again on more rows.
 
+use super::Plain;
 use super::learn::Learned;
 use super::rank::Spread;
 use crate::export::Arranged;
 use crate::kernels::Points;
-use crate::tuning::Recipe;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Blueprint {
@@ -18,8 +18,7 @@ pub(crate) struct Blueprint {
 /// Where the centres come from.
 #[derive(Clone, Debug)]
 pub(crate) enum Source {
-    /// The rows, or k-means, with no more than so many.
-    Plain(Recipe, usize),
+    Plain(Plain),
     Learned(Learned),
 }
 

@@ -5,10 +5,10 @@ use kernlet_core::Shape;
 use kernlet_core::arithmetic::TILE;
 use kernlet_core::arithmetic::fixed::GROUP;
 
-use super::Source;
 use super::candidates::{Candidates, TOLERANCE};
 use super::folds::Folds;
 use super::learn::{Learner, Rung, Terms};
+use super::{Plain, Source};
 use crate::train::Plan;
 use crate::{Centres, Progress};
 
@@ -27,6 +27,9 @@ const FEWEST_STEPS: usize = 40;
 /// A rung that lowers the error by less than the first share is tried afresh. Two in a row that lower it by
 /// less than the second are the last.
 const GAINS: [f64; 2] = [0.02, 0.004];
+/// The most that a teacher takes off the error, and the most rows on which it is needed.
+const TEACHING_GAIN: f64 = 0.05;
+const MOST_TAUGHT: usize = 6000;
 
 struct Ladder<'a, 'b> {
     plan: &'a Plan<'a>,
@@ -42,6 +45,7 @@ pub(super) fn climb(
     plan: &Plan<'_>,
     folds: &Folds,
     terms: Terms,
+    teacher: &dyn Fn() -> Option<Plain>,
     candidates: &mut Candidates<'_>,
     progress: Progress<'_>,
 ) {
@@ -60,8 +64,9 @@ pub(super) fn climb(
     match plan.settings.centres {
         Centres::Count(count) if count <= most => drop(ladder.grow(axes, Some(count), progress)),
         Centres::Auto if ladder.centres(GROUP.min(axes)) > 0 => {
-            let rungs = ladder.grow(axes, None, progress);
+            let mut rungs = ladder.grow(axes, None, progress);
             if !ladder.learner.terms.is_field() {
+                ladder.teach(&mut rungs, folds, teacher);
                 ladder.narrow(&rungs);
             }
         }
@@ -99,6 +104,35 @@ impl Ladder<'_, '_> {
             rungs.push(rung);
         }
         rungs
+    }
+
+    /// Learns the most promising rung again with a teacher's rows, if its centres are many enough to fit the
+    /// noise and the teacher does better than it.
+    fn teach(
+        &mut self,
+        rungs: &mut [Rung],
+        folds: &Folds,
+        teacher: &dyn Fn() -> Option<Plain>,
+    ) -> Option<()> {
+        let (problem, lowest) = (&folds.training[0], self.candidates.lowest_error());
+        let index = if self.plan.is_frugal() {
+            let first = rungs.iter().position(|rung| rung.error <= (1.0 + TEACHING_GAIN) * lowest)?;
+            (rungs[first].error > (1.0 + TOLERANCE) * lowest).then_some(first)?
+        } else {
+            (0..rungs.len()).min_by(|&a, &b| rungs[a].error.total_cmp(&rungs[b].error))?
+        };
+        let (centres, axes) = (rungs[index].centres(), rungs[index].axes());
+        if self.plan.tasks > 0 || problem.len() > MOST_TAUGHT || centres * axes < problem.len() / 2 {
+            return None;
+        }
+        let teacher = teacher()?;
+        let fits = teacher
+            .fit_folds(folds, self.plan)
+            .filter(|fits| folds.errors(&folds.fitted(fits)).all < rungs[index].error)?;
+        self.learner.teach(teacher, &fits);
+        rungs[index] = self.next(&rungs[index.saturating_sub(1)], centres, axes)?;
+        self.add(&rungs[index]);
+        Some(())
     }
 
     /// Takes axes away from the rung that would be chosen, until that costs accuracy.
@@ -162,7 +196,7 @@ impl Ladder<'_, '_> {
     }
 
     fn add(&mut self, rung: &Rung) -> f64 {
-        let source = Source::Learned(rung.learned(&self.learner.terms));
+        let source = Source::Learned(self.learner.learned(rung));
         let tried = self.candidates.add(source, &rung.fits, rung.centres());
         self.rank = tried.rank;
         tried.error

@@ -68,6 +68,11 @@ impl Plan<'_> {
         self.families.iter().flat_map(|&family| self.smallest_of(family))
     }
 
+    /// The same, with room for any number of centres.
+    pub fn unlimited(&self) -> Self {
+        Self { capacity: usize::MAX, ..self.clone() }
+    }
+
     /// Drops the kernels that cannot fit, and refuses a budget that none can meet.
     pub(super) fn fit_to_room(&mut self) -> Result<()> {
         let fits = |family: &Family| self.smallest_of(*family).any(|shape| self.admits(&self.room, &shape));

@@ -3,12 +3,12 @@
 use kernlet_core::Shape;
 use kernlet_core::stages::MAX_CURVE_POINTS;
 
-use super::{Basis, Plan, prepare};
+use super::{Plan, prepare};
 use crate::bags::{self, Pooling};
 use crate::export::{Arranged, Export, Exported, Pool, Trimmings};
 use crate::model::{HeldOut, Notes};
 use crate::shrink::{self, Blueprint, Source, Tradeoff};
-use crate::solve::{Design, Problem, Scaling};
+use crate::solve::{Design, Scaling};
 use crate::tuning::{self, PathPoint, Recipe};
 use crate::validation::Units;
 use crate::{Dataset, Error, ModelFile, Progress, Result};
@@ -127,12 +127,13 @@ impl Choices {
             export.model(&fit, *half, &trimmings, *error)
         };
         let (exported, recipe) = match source {
-            Source::Plain(recipe, capacity) => {
-                (plain(recipe, *capacity, &problem, plan, *half, finish), recipe)
+            Source::Plain(plain) => {
+                let fit = |design: &Design<'_>| stiffened(&plain.recipe, design, plan, *half, finish);
+                (plain.with_design(&problem, plan, fit), &plain.recipe)
             }
             Source::Learned(learned) => {
                 let notes = Notes::of_learned(learned, problem.len());
-                (learned.fit(&problem, settings.seed).and_then(|fit| finish(fit, notes, 0)), &self.recipe)
+                (learned.fit(&problem, plan).and_then(|fit| finish(fit, notes, 0)), &self.recipe)
             }
         };
         let path = if path { tuning::path(&problem, plan, recipe) } else { Vec::new() };
@@ -142,26 +143,23 @@ impl Choices {
 
 /// Tuning has allowed for `f32` by an estimate. This measures it, and regularises more if the estimate fell
 /// short. A 16-bit model is regularised as it is refitted.
-fn plain(
+fn stiffened(
     recipe: &Recipe,
-    capacity: usize,
-    problem: &Problem,
+    design: &Design<'_>,
     plan: &Plan<'_>,
     half: bool,
     finish: impl Fn(Arranged, Notes, usize) -> Option<Exported>,
 ) -> Option<Exported> {
     const ATTEMPTS: usize = 12;
-    let mut strength = recipe.carried(plan, problem);
+    let (rows, mut strength) = (design.problem.len(), recipe.carried(plan, design.problem));
     let can_stiffen = plan.fixed().ridge.is_none() && strength.ridge.is_some() && !half;
-    let centres = Basis::within(plan, &recipe.kernel, problem, capacity).place(plan, problem);
-    let design = Design::new(problem, &recipe.kernel, centres.as_ref())?;
     let (exact_points, mut best) =
         (if recipe.prior.confines_intercept { recipe.prior.rank() } else { 0 }, None::<Exported>);
     for _ in 0..if can_stiffen { ATTEMPTS } else { 1 } {
-        let exported = recipe.fit(&design, plan, strength).and_then(|fit| {
+        let exported = recipe.fit(design, plan, strength).and_then(|fit| {
             finish(
                 Arranged::new(&fit),
-                Notes::of_fit(plan.settings.filter, &fit, strength, problem.len()),
+                Notes::of_fit(plan.settings.filter, &fit, strength, rows),
                 exact_points,
             )
         });

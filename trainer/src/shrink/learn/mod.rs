@@ -4,22 +4,25 @@ mod descent;
 mod features;
 mod objective;
 mod placement;
+mod teach;
 mod terms;
 
 use rayon::prelude::*;
 
+use super::Plain;
 use super::folds::Folds;
 use crate::export::Arranged;
 use crate::linalg::{self, Matrix};
 use crate::random;
 use crate::solve::Problem;
+use crate::train::Plan;
 use descent::{Descent, Function};
 use objective::Objective;
 use placement::Placement;
 pub(crate) use terms::Terms;
 
 /// The most rows that move the centres. All rows set the final weights.
-pub(super) const MOST_ROWS: usize = 20_000;
+const MOST_ROWS: usize = 20_000;
 /// The steps between two looks at the validation rows.
 const STRIDE: usize = 5;
 /// A descent ends when it has gained less than this share over the later part of its steps.
@@ -33,6 +36,8 @@ pub(crate) struct Learned {
     placement: Placement,
     /// Those that it took. It is given as many again.
     steps: usize,
+    /// The plain model that labels more rows for it, if one does.
+    teacher: Option<Plain>,
 }
 
 impl Learned {
@@ -41,10 +46,15 @@ impl Learned {
         self.terms.ridge * self.placement.centres.nrows() as f64
     }
 
-    pub fn fit(&self, problem: &Problem, seed: u64) -> Option<Arranged> {
+    pub fn fit(&self, problem: &Problem, plan: &Plan<'_>) -> Option<Arranged> {
+        let seed = plan.settings.seed;
+        let taught = self
+            .teacher
+            .as_ref()
+            .and_then(|teacher| Some(teach::extended(problem, &teacher.fit(problem, plan)?, seed)));
+        let problem = taught.as_ref().unwrap_or(problem);
         let axes = self.placement.axes.ncols();
-        let sample =
-            Objective::new(&problem.rows(&random::sample(problem.len(), MOST_ROWS, seed)), &self.terms, axes);
+        let sample = Objective::new(&sampled(problem, seed), &self.terms, axes);
         let mut descent = Descent::new(&sample, sample.place(&self.placement))?;
         descent.advance(self.steps);
         if problem.len() <= MOST_ROWS {
@@ -52,6 +62,14 @@ impl Learned {
         }
         let whole = Objective::new(problem, &self.terms, axes);
         Some(whole.arranged(&whole.solve(descent.state.placement, false)?))
+    }
+}
+
+fn sampled(problem: &Problem, seed: u64) -> Problem {
+    if problem.len() > MOST_ROWS {
+        problem.rows(&random::sample(problem.len(), MOST_ROWS, seed))
+    } else {
+        problem.clone()
     }
 }
 
@@ -71,10 +89,6 @@ impl Rung {
     pub fn axes(&self) -> usize {
         self.placements[0].axes.ncols()
     }
-
-    pub fn learned(&self, terms: &Terms) -> Learned {
-        Learned { terms: terms.clone(), placement: self.placements[0].clone(), steps: self.steps }
-    }
 }
 
 pub(super) struct Learner<'a> {
@@ -82,18 +96,40 @@ pub(super) struct Learner<'a> {
     folds: &'a Folds,
     /// Each fold's training rows.
     problems: Vec<Problem>,
+    teacher: Option<Plain>,
     seed: u64,
 }
 
 impl<'a> Learner<'a> {
     pub fn new(terms: Terms, folds: &'a Folds, seed: u64) -> Self {
-        let sample = |own: &Problem| own.rows(&random::sample(own.len(), MOST_ROWS, seed));
-        Self { terms, folds, problems: folds.training.iter().map(sample).collect(), seed }
+        Self {
+            terms,
+            folds,
+            problems: folds.training.iter().map(|own| sampled(own, seed)).collect(),
+            teacher: None,
+            seed,
+        }
     }
 
-    /// The multiplications of one step in every fold, roughly.
+    pub fn learned(&self, rung: &Rung) -> Learned {
+        let (terms, teacher) = (self.terms.clone(), self.teacher.clone());
+        Learned { terms, placement: rung.placements[0].clone(), steps: rung.steps, teacher }
+    }
+
+    /// From here on each fold has more rows, labelled by its own fit of the `teacher`.
+    pub fn teach(&mut self, teacher: Plain, teachers: &[Arranged]) {
+        self.teacher = Some(teacher);
+        self.problems = self
+            .problems
+            .par_iter()
+            .zip(teachers)
+            .map(|(own, teacher)| teach::extended(own, teacher, self.seed))
+            .collect();
+    }
+
+    /// The multiplications of one step in every fold, roughly, without a teacher's rows.
     pub fn work(&self, centres: usize, axes: usize) -> f64 {
-        let problem = &self.problems[0];
+        let problem = if self.teacher.is_some() { &self.folds.training[0] } else { &self.problems[0] };
         let (equations, outputs, inputs) =
             (problem.targets.nrows(), problem.outputs(), problem.points.x.ncols());
         let (size, missing) =

@@ -17,7 +17,7 @@ const BLOCK_ROWS: usize = 256;
 /// The blocks whose sums are held at once.
 const BLOCKS_AT_ONCE: usize = 64;
 /// A step of the axes moves every row, and one of a centre only those near it. This evens them out.
-const LEVERAGE: f64 = 0.1;
+const LEVERAGE: f64 = 0.15;
 
 pub(super) struct Objective<'a> {
     terms: &'a Terms,
