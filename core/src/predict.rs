@@ -137,6 +137,9 @@ impl<'a> Model<'a> {
             return Err(Error::Malformed);
         };
         let (task, found) = (self.task_index(task)?, scratch.len());
+        // h is cleared four at a turn. The zero is hidden, or the compiler would call a slower routine.
+        let fours = scratch.as_chunks_mut().0.get_mut(..expand.values.div_ceil(4));
+        fours.ok_or_else(|| self.too_short(found))?.fill([like.constant(core::hint::black_box(0.0)); 4]);
         // The outputs take the place of u and z, once h is known.
         let (h, rest) = scratch.split_at_mut_checked(expand.values).ok_or_else(|| self.too_short(found))?;
         let (u, z) = rest.split_at_mut_checked(x.len()).ok_or_else(|| self.too_short(found))?;

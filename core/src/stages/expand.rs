@@ -98,12 +98,10 @@ impl<'a> Expand<'a> {
         !self.linear.is_empty()
     }
 
-    /// Writes h, given u, ‖u‖² and `room` for z. Fails if that is too little.
+    /// Adds to h, given u, ‖u‖² and `room` for z. Fails if that is too little.
     #[inline(always)]
     pub fn run<N: Number>(&self, u: &[N], room: &mut [N], norm: N, task: usize, h: &mut [N]) -> Option<()> {
         let (zero, skipped) = (norm.constant(0.0), if self.sets == 1 { 0 } else { task * h.len() });
-        // Hidden, or the compiler would call a slower routine.
-        h.fill(norm.constant(core::hint::black_box(0.0)));
         if self.has_linear_part() {
             add_linear_part(self.linear.get(skipped * u.len().div_ceil(TILE)..)?, u, zero, h);
         }

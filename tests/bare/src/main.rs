@@ -65,7 +65,7 @@ fn exercise(model: &Model<'_>, working: &mut [f32]) -> Option<()> {
     black_box(model.id() as usize + model.flash_bytes() + model.notes().len() + model.scratch_words());
     #[cfg(feature = "may-panic")]
     black_box(working[model.shape().centres]);
-    let (inputs, scratch) = working.split_at_mut_checked(model.inputs().len())?;
+    let (inputs, scratch) = (model.test_inputs(), working);
     #[cfg(feature = "everything")]
     if model.bag_column().is_some() {
         black_box(model.begin(scratch).ok()?.push(black_box(inputs)).ok()?);

@@ -1,11 +1,18 @@
 //! The real firmware on both emulated boards, against the PC.
 
 use kernlet::device::{self, Cost, DeviceError, Emulator, slot_image};
+use kernlet::mixture::Covariance;
 use kernlet::random::{normal, seeded};
-use kernlet::{BOARDS, Centres, Error, ModelFile, Progress, Queries, Query};
+use kernlet::{
+    BOARDS, Centres, Dataset, Error, Labels, Matrix, ModelFile, Precision, Progress, Queries, Query,
+    Settings, Shape,
+};
+use kernlet_core::PoolShape;
+use kernlet_core::stages::Kernel;
 use kernlet_firmware::protocol::Refusal;
 use kernlet_tests::handmade::{self, Stage};
-use kernlet_tests::{fit, plain_gaussian, synthetic::waves};
+use kernlet_tests::synthetic::{dataset, normals, waves};
+use kernlet_tests::{fit, plain_gaussian, unassessed};
 use rand::RngExt;
 
 use crate::kinds::every_kind;
@@ -15,10 +22,13 @@ use crate::kinds::every_kind;
 pub fn assert_same_bits(name: &str, file: &ModelFile, queries: &Queries) -> usize {
     let model = file.open();
     let (batch, mut scratch) = (kernlet::predict(&model, queries).unwrap(), vec![0.0; model.scratch_words()]);
-    for (row, (inputs, values)) in queries.inputs.chunks(model.inputs().len()).zip(batch.rows()).enumerate() {
+    let rows = if queries.bags.is_empty() { &queries.inputs[..] } else { &[] };
+    for (row, (inputs, values)) in rows.chunks(model.inputs().len()).zip(batch.rows()).enumerate() {
         let query =
             Query::new(inputs).task(queries.tasks.get(row).copied()).at(queries.positions.get(row).copied());
-        let alone = model.predict(query, &mut scratch).unwrap().values;
+        let kernlet_core::Prediction { values: alone, unfamiliar, .. } =
+            model.predict(query, &mut scratch).unwrap();
+        assert_eq!(unfamiliar, batch.unfamiliar()[row], "{name}, row {row}");
         assert!(
             alone.iter().map(|y| y.to_bits()).eq(values.iter().map(|y| y.to_bits())),
             "{name}, row {row}: {alone:?} and {values:?}"
@@ -34,21 +44,219 @@ pub fn assert_same_bits(name: &str, file: &ModelFile, queries: &Queries) -> usiz
     boards.len()
 }
 
-#[test]
-fn every_kind_of_model_gives_the_same_bits_everywhere_at_the_stated_cost() {
-    for (name, file, queries) in every_kind() {
-        assert_eq!(assert_same_bits(&name, &file, &queries), 2);
-        for board in BOARDS {
-            let (counted, stated) = (
-                device::measure(board, &file, Progress::SILENT).unwrap().prediction.cycles,
-                Cost::of(&file.open(), board).cycles,
-            );
+/// No query takes more cycles than are stated, and with an FPU the slowest is within a tenth of them.
+#[track_caller]
+fn assert_stated_cost(name: &str, file: &ModelFile, queries: &Queries) {
+    for board in BOARDS {
+        let cost = Cost::of(&file.open(), board);
+        let each_bag = |&items: &usize| [vec![cost.item_cycles.unwrap(); items], vec![cost.cycles]].concat();
+        let stated = queries.bags.iter().flat_map(each_bag).chain(std::iter::repeat(cost.cycles));
+        for (count, stated) in
+            device::measure_each(board, file, queries, Progress::SILENT).unwrap().iter().zip(stated)
+        {
             assert!(
-                (0.8..1.25).contains(&(stated as f64 / counted as f64)),
-                "{name} on the {}: {stated} cycles stated, {counted} counted",
-                board.name
+                count.cycles <= stated && (!board.fpu || stated as f64 <= 1.1 * count.cycles as f64),
+                "{name} on the {}: {stated} cycles stated, {} counted",
+                board.name,
+                count.cycles
             );
         }
+    }
+}
+
+#[test]
+fn every_kind_of_model_gives_the_same_bits_everywhere_at_the_stated_cost() {
+    for (name, file, mut queries) in every_kind() {
+        assert_eq!(assert_same_bits(&name, &file, &queries), 2);
+        let rows = queries.bags.first().copied().unwrap_or(1);
+        queries.inputs.truncate(rows * file.open().inputs().len());
+        queries.bags.truncate(1);
+        queries.tasks.truncate(1);
+        queries.positions.drain(..queries.positions.len().saturating_sub(1));
+        assert_stated_cost(&name, &file, &queries);
+    }
+}
+
+/// The prices were fitted on other seeds.
+#[test]
+fn every_mixture_of_stages_gives_the_same_bits_everywhere_at_the_stated_cost() {
+    for seed in 0..40 {
+        let mut random = seeded(seed);
+        let shape = handmade::random_shape(seed as usize, &mut random);
+        let (name, (file, queries)) = (format!("{shape:?}"), handmade::of_shape(&shape, &mut random));
+        assert_eq!(file.open().shape(), shape);
+        assert_eq!(assert_same_bits(&name, &file, &queries), 2);
+        assert_stated_cost(&name, &file, &queries);
+    }
+}
+
+/// The trainer searches for the most centres that fit, and budgets before it knows the Gaussian's form.
+#[test]
+fn stated_cycles_grow_with_the_centres_and_cover_the_dot_product_form() {
+    for (seed, board) in (0..2000).flat_map(|seed| BOARDS.map(|board| (seed, board))) {
+        let shape = handmade::random_shape(seed as usize, &mut seeded(seed));
+        let cycles = |kernel, centres| device::worst_cycles(&Shape { kernel, centres, ..shape }, board);
+        assert!((0..40).map(|centres| cycles(shape.kernel, centres)).is_sorted());
+        let [distance, dot] = [Kernel::Gaussian, Kernel::GaussianDot].map(|kernel| cycles(Some(kernel), 64));
+        assert!(shape.axes.unwrap_or(shape.inputs) < 3 || distance >= dot, "{shape:?}");
+    }
+}
+
+#[test]
+fn trained_small_models_give_the_same_bits_everywhere() {
+    let data = waves(300, 9, 3, 0.1, 1);
+    // Curves whose height and baseline vary far more than the peak that matters.
+    let traits = normals(120, 3, 1);
+    let spectra = Matrix::from_fn(120, 40, |row, point| {
+        let (x, peak) = (point as f64 / 10.0, 1.0 + 0.2 * traits[(row, 0)]);
+        (0.5 * traits[(row, 1)]).exp() * (x.sin() + peak * (-(x - 2.0).powi(2)).exp()) + traits[(row, 2)]
+    });
+    let spectra = dataset(spectra, traits.columns(0, 1).into_owned());
+    for precision in [Precision::Bits32, Precision::Bits16].map(Some) {
+        let learned = Settings { precision, max_cycles: Some(5000), ..Settings::default() };
+        for (name, data, settings) in [
+            ("plain", &data, Settings { precision, ..plain_gaussian(Centres::Count(21)) }),
+            ("learned", &data, learned),
+            ("spectra", &spectra, Settings { precision, ..unassessed() }),
+        ] {
+            let (file, mut queries) =
+                (fit(data, &settings), Queries::of(&data.rows(&(0..24).collect::<Vec<_>>())));
+            queries.inputs.iter_mut().step_by(97).for_each(|x| *x += 30.0);
+            let shape = file.open().shape();
+            assert_eq!(shape.half, precision == Some(Precision::Bits16));
+            assert_eq!(shape.normalises, name == "spectra");
+            assert!(kernlet::predict(&file.open(), &queries).unwrap().unfamiliar().contains(&true));
+            assert_eq!(assert_same_bits(&format!("{name}, {shape:?}"), &file, &queries), 2);
+        }
+    }
+}
+
+#[test]
+fn a_16_bit_input_far_outside_its_range_is_read_as_the_end_of_it() {
+    let data = waves(200, 3, 2, 0.1, 1);
+    let linear = Settings { kernel: Some(kernlet::Family::Linear), ..unassessed() };
+    for settings in
+        [linear, plain_gaussian(Centres::Count(24)), Settings { max_cycles: Some(3000), ..unassessed() }]
+    {
+        let file = fit(&data, &Settings { precision: Some(Precision::Bits16), ..settings });
+        for signs in [[1.0, 1.0, 1.0], [-1.0, 1.0, -1.0], [0.0, -1.0, 0.0]] {
+            let sizes = [20.0, 33.0, 1e3, 4e3, 1e5, 1e9, 1e30];
+            let queries =
+                Queries::new(sizes.iter().flat_map(|size| signs.map(|sign: f32| sign * size)).collect());
+            let answers = kernlet::predict(&file.open(), &queries).unwrap();
+            assert!(
+                answers.rows().all(|row| row == &answers.values()[..2] && row.iter().all(|y| y.abs() < 20.0))
+            );
+            assert!(answers.unfamiliar().iter().all(|&flag| flag));
+            assert_eq!(assert_same_bits("far inputs", &file, &queries), 2);
+        }
+    }
+}
+
+/// Each bag has items around two places, and its label is how far the first kind is moved.
+pub fn two_kinds_of_item(bags: usize) -> Dataset {
+    const ITEMS: usize = 12;
+    let (noise, labels) = (normals(bags * ITEMS, 3, 1), normals(bags, 1, 2));
+    let x = noise.map_with_location(|row, _, noise| {
+        0.3 * noise + if row % 2 == 0 { 0.3 * labels[row / ITEMS] } else { 8.0 }
+    });
+    let y = Matrix::from_fn(bags * ITEMS, 1, |row, _| labels[row / ITEMS]);
+    dataset(x, y)
+        .into_bags(&Labels::new("bag", (0..bags * ITEMS).map(|row| (row / ITEMS).to_string())))
+        .unwrap()
+}
+
+#[test]
+fn trained_bags_give_the_same_bits_everywhere_and_one_without_the_relevant_items_is_unfamiliar() {
+    let data = two_kinds_of_item(30);
+    for (clusters, covariance) in
+        [(1, Covariance::Diagonal), (2, Covariance::Diagonal), (2, Covariance::Full), (9, Covariance::Full)]
+    {
+        let settings = Settings {
+            clusters: Some(clusters),
+            covariance: Some(covariance),
+            cluster: Some(1),
+            ..unassessed()
+        };
+        let (file, mut queries) = (fit(&data, &settings), Queries::of(&data.rows(&[0, 1, 2])));
+        // A bag of each kind of item alone.
+        queries.inputs.extend([[0.1; 6], [8.0; 6]].concat());
+        queries.bags.extend([2, 2]);
+        assert_eq!(assert_same_bits(&format!("{clusters} {covariance:?}"), &file, &queries), 2);
+        let answers = kernlet::predict(&file.open(), &queries).unwrap();
+        if clusters == 2 {
+            let lacking = (3..5).find(|&bag| answers.counts()[bag] < 1e-3).unwrap();
+            assert!(answers.unfamiliar()[lacking] && answers.unfamiliar()[..3].contains(&false));
+        }
+    }
+}
+
+/// Its outputs are the exemplar, so nothing hides an error in the sums.
+#[test]
+fn a_million_items_are_pooled_accurately_in_the_same_scratch() {
+    const ITEMS: usize = 1_000_000;
+    let pool = PoolShape { inputs: 2, clusters: 2, full: false };
+    let shape = Shape {
+        pool: Some(pool),
+        inputs: 2,
+        linear: true,
+        values: 2,
+        sets: 1,
+        outputs: 2,
+        mixes_by_scale: true,
+        ..Shape::default()
+    };
+    let mut stages = handmade::stages_of(&shape, &mut seeded(1));
+    let clusters = Matrix::from_fn(8, 5, |cluster, column| match cluster {
+        0 => [-1.0, 1.0, 0.75, 1.0, 0.5][column],
+        1 => [-2.0, -4.0, 0.75, 0.0, 1.0][column],
+        _ => [-1e4, 0.0, 0.0, 0.0, 0.0][column],
+    });
+    for stage in &mut stages {
+        stage.numbers = match &*stage.tag {
+            "project" => [0.0, 1.0].repeat(2),
+            "pool-diagonal" => handmade::tiled(&clusters),
+            "linear" => handmade::tiled(&Matrix::identity(2, 2)),
+            "mix-scale" => [1.0, 0.0].repeat(2),
+            _ => continue,
+        };
+    }
+    let (file, mut random) = (handmade::finish(stages, &[0.0; 2], 2), seeded(2));
+    let mut items: Vec<[f32; 2]> =
+        (0..ITEMS).map(|_| [random.random_range(-30.0..3.0), random.random_range(1.0..3.0)]).collect();
+    let log = |cluster: usize, item: &[f32; 2]| {
+        let square = |input: usize| {
+            ((clusters[(cluster, 1 + 2 * input)] - f64::from(item[input]))
+                * clusters[(cluster, 2 + 2 * input)])
+                .powi(2)
+        };
+        clusters[(cluster, 0)] - square(0) - square(1)
+    };
+    let sum = |value: &dyn Fn(&[f32; 2]) -> f32| -> f64 {
+        items.iter().map(|item| f64::from(value(item)) / (1.0 + (log(1, item) - log(0, item)).exp2())).sum()
+    };
+    let count = sum(&|_| 1.0);
+    let expected = [sum(&|item| item[0]) / count, sum(&|item| item[1]) / count, count];
+
+    let model = file.open();
+    let mut scratch = vec![0.0; model.scratch_words()];
+    assert!(scratch.len() < 32);
+    assert_eq!(
+        model.begin(&mut scratch).unwrap().finish(None, None).err(),
+        Some(kernlet_core::Error::EmptyBag)
+    );
+    // The second time the weights rise throughout, so the sums are scaled down again and again.
+    for _ in 0..2 {
+        let mut bag = model.begin(&mut scratch).unwrap();
+        for item in &items {
+            bag.push(item).unwrap();
+        }
+        assert_eq!(bag.push(&[0.0, f32::NAN]), Err(kernlet_core::Error::NonFiniteInput { index: 1 }));
+        let pooled = bag.finish(None, None).unwrap();
+        for (&found, expected) in pooled.prediction.values.iter().chain([&pooled.count]).zip(expected) {
+            assert!((f64::from(found) / expected - 1.0).abs() < 3e-6, "{found} for {expected}");
+        }
+        items.sort_by(|a, b| a[0].total_cmp(&b[0]));
     }
 }
 
@@ -130,7 +338,7 @@ fn a_board_takes_the_newest_slot_that_passes_its_checks() {
     let mut flipped = new.bytes().to_vec();
     flipped[200] ^= 1;
     let mut stages = handmade::decode(new.bytes());
-    stages[3].numbers[16] *= 1.001;
+    stages.iter_mut().find(|stage| stage.tag.starts_with("gaussian")).unwrap().numbers[16] *= 1.001;
     let (miscomputed, uncommitted) =
         (handmade::encode(&stages), [&[9, 0, 0, 0, 255, 255, 255, 255], new.bytes()].concat());
     let (old_id, new_id) = (Ok(old.open().id()), Ok(new.open().id()));

@@ -39,6 +39,7 @@ fn a_later_version_and_an_unknown_stage_are_named() {
 #[test]
 fn nonsense_under_a_valid_checksum_is_refused() {
     let stages = handmade::decode(small_model().bytes());
+    let centres = stages.iter().position(|stage| stage.tag.starts_with("gaussian")).unwrap();
     let huge = u32::MAX as usize;
     for sizes in [
         [0, 2, 1],
@@ -51,7 +52,7 @@ fn nonsense_under_a_valid_checksum_is_refused() {
         [12, 1 << 29, 8],
     ] {
         let mut stages = stages.clone();
-        stages[3] = Stage::new(&stages[3].tag, &sizes, stages[3].numbers.clone());
+        stages[centres] = Stage::new(&stages[centres].tag, &sizes, stages[centres].numbers.clone());
         assert_eq!(ModelFile::from_bytes(&handmade::encode(&stages)), Err(Error::Malformed), "{sizes:?}");
     }
     for index in 0..stages.len() {
@@ -60,6 +61,10 @@ fn nonsense_under_a_valid_checksum_is_refused() {
         infinite[index].numbers.pop();
         infinite[index].numbers.push(f32::INFINITY);
         assert_eq!(ModelFile::from_bytes(&handmade::encode(&fewer)), Err(Error::Malformed));
+        // Its words are whole numbers, and may have any bits.
+        if stages[index].tag == "familiar" {
+            continue;
+        }
         assert_eq!(
             ModelFile::from_bytes(&handmade::encode(&infinite)),
             Err(Error::Malformed),
@@ -83,14 +88,51 @@ fn a_mutated_description_is_refused_or_gives_finite_answers() {
             let query = Query::new(&queries.inputs[..model.inputs().len()])
                 .task(model.test_task(1))
                 .at(queries.positions.first().copied());
-            assert!(
-                model.predict(query, &mut [0.0; 256]).unwrap().values.iter().all(|value| value.is_finite())
-            );
+            if let Ok(prediction) = model.predict(query, &mut [0.0; 256]) {
+                assert!(prediction.values.iter().all(|value| value.is_finite()));
+            }
             assert_eq!(model.outputs().count(), model.outputs().len());
             opened += 1;
         }
     }
     assert!(opened > 100);
+}
+
+#[test]
+fn any_stage_with_nonsense_for_settings_or_numbers_is_refused_or_gives_finite_answers() {
+    let (mut random, mut answered) = (kernlet::random::seeded(1), 0);
+    for kind in 0..300 {
+        let sound = handmade::decode(
+            handmade::of_shape(&handmade::random_shape(kind, &mut random), &mut random).0.bytes(),
+        );
+        for _ in 0..40 {
+            let mut stages = sound.clone();
+            let index = random.random_range(0..stages.len());
+            let stage = &mut stages[index];
+            match random.random_range(0..4) {
+                0 => drop(stages.remove(index)),
+                1 if !stage.settings.is_empty() => {
+                    let at = random.random_range(0..stage.settings.len());
+                    let size = [0, 1, 2, 31, 32, 1 << 16, 1 << 29, u32::MAX][random.random_range(0..8)];
+                    stage.settings.splice(at..=at, postcard::to_stdvec(&size).unwrap());
+                }
+                2 => stage
+                    .numbers
+                    .fill(f32::from_bits([0x8000_8000, 0x7fff_7fff, 0xff7f_ffff, 0x8000_0000][kind % 4])),
+                _ => stage.numbers.fill_with(|| f32::from_bits(random.random::<u32>() & !(1 << 23))),
+            }
+            let bytes = handmade::encode(&stages);
+            let Ok(model) = Model::open(&bytes) else { continue };
+            // The test vectors reach every stage, the pool too.
+            let check = |_, values: &[f32], _: &[f32]| {
+                assert!(values.iter().all(|value| value.is_finite()));
+                answered += 1;
+                Ok(())
+            };
+            model.run_tests(&mut vec![0.0; model.scratch_words()], check).ok();
+        }
+    }
+    assert!(answered > 2000);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use kernlet::device::{self, Cost, cross_cargo, qemu, slot_image};
 use kernlet::{BOARDS, Board, Centres, ModelFile};
-use kernlet_tests::{fit, plain_gaussian, repository, synthetic::waves};
+use kernlet_tests::{fit, handmade, plain_gaussian, repository, synthetic::waves};
 
 use crate::command::Folder;
 use crate::kinds::every_kind;
@@ -67,7 +67,11 @@ fn the_core_links_only_while_it_cannot_panic() {
 fn the_core_stays_within_its_flash_and_its_ram() {
     let usual = fit(&waves(100, 32, 16, 0.1, 1), &plain_gaussian(Centres::All));
     let largest = fit(&waves(20, 700, 100, 0.1, 1), &plain_gaussian(Centres::All));
-    let others: Vec<_> = every_kind().into_iter().map(|(_, model, _)| model).chain([largest]).collect();
+    let mut random = kernlet::random::seeded(1);
+    let shaped =
+        (0..60).map(|kind| handmade::of_shape(&handmade::random_shape(kind, &mut random), &mut random).0);
+    let others: Vec<_> =
+        every_kind().into_iter().map(|(_, model, _)| model).chain(shaped).chain([largest]).collect();
     for board in BOARDS {
         let folder = Folder::new();
         let [harness, core, everything] = ["chip,no-core", "chip", "chip,everything"]

@@ -4,9 +4,11 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::time::Duration;
 
 use kernlet::device::{Client, DeviceError, Emulator, slot_image};
-use kernlet::{BOARDS, Centres, ModelFile, Progress, Queries};
-use kernlet_firmware::{Instrument, frame, protocol::Request};
-use kernlet_tests::{fit, plain_gaussian, synthetic};
+use kernlet::{BOARDS, Centres, ModelFile, Progress, Queries, Shape};
+use kernlet_core::PoolShape;
+use kernlet_firmware::protocol::{Refusal, Request, Response};
+use kernlet_firmware::{Instrument, frame};
+use kernlet_tests::{fit, handmade, plain_gaussian, synthetic};
 use rand::RngExt;
 
 fn small_model() -> (ModelFile, Queries) {
@@ -66,6 +68,75 @@ fn noise_half_frames_and_oversized_frames_cost_no_answer() {
                 .unwrap()
                 .same_bits(&kernlet::predict(&file.open(), &queries).unwrap())
         );
+    }
+}
+
+fn model_of_bags() -> (ModelFile, Queries) {
+    let pool = Some(PoolShape { inputs: 3, clusters: 4, full: false });
+    let shape = Shape {
+        pool,
+        inputs: 5,
+        checks: 4,
+        linear: true,
+        values: 1,
+        sets: 1,
+        outputs: 1,
+        ..Shape::default()
+    };
+    handmade::of_shape(&shape, &mut kernlet::random::seeded(1))
+}
+
+#[test]
+fn an_item_that_is_sent_twice_is_pooled_once() {
+    let (file, queries) = model_of_bags();
+    for board in BOARDS {
+        let emulator = Emulator::start(board, &[&slot_image(file.bytes(), 1)], Progress::SILENT).unwrap();
+        let mut client =
+            Client::new(Faulty(emulator, |frame: &[u8]| frame.repeat(2)), Duration::from_secs(3));
+        client.status().unwrap().1.unwrap();
+        let on_board = client.predict(&file.open(), &queries).unwrap();
+        assert!(on_board.same_bits(&kernlet::predict(&file.open(), &queries).unwrap()));
+    }
+}
+
+#[test]
+fn a_bag_that_is_empty_unopened_or_out_of_step_is_refused() {
+    let file = model_of_bags().0;
+    let (slot, model, mut buffer, mut working) =
+        (slot_image(file.bytes(), 1), file.open().id(), vec![0; 512], vec![0.0; 64]);
+    let mut instrument = Instrument::start(BOARDS[1], [&slot, &[]], &mut buffer, &mut working);
+    let (good, bad) = ([0; 12], [0xff; 12]);
+    let finish = |items| Request::Finish { items, task: None, position: None };
+    let of_core = |error| Some(Refusal::Model(error));
+    for (request, expected) in [
+        (Request::Push { index: 0, inputs: &good }, Some(Refusal::NoBag)),
+        (finish(0), Some(Refusal::NoBag)),
+        (Request::Begin { model }, None),
+        (finish(0), of_core(kernlet_core::Error::EmptyBag)),
+        (Request::Push { index: 1, inputs: &good }, Some(Refusal::OutOfStep { items: 0 })),
+        (Request::Push { index: 0, inputs: &bad }, of_core(kernlet_core::Error::NonFiniteInput { index: 0 })),
+        (Request::Push { index: 0, inputs: &good }, None),
+        (
+            Request::Predict { model, task: None, position: None, inputs: &good },
+            of_core(kernlet_core::Error::OnlyBags),
+        ),
+        (finish(2), Some(Refusal::OutOfStep { items: 1 })),
+        (finish(1), None),
+        (Request::Push { index: 1, inputs: &good }, None),
+        (finish(2), None),
+    ] {
+        let (mut sent, mut received, mut gatherer, mut reply) =
+            ([0; 64], [0; 64], frame::Gatherer::default(), Vec::new());
+        for &byte in frame::encode(1, &request, &mut sent).unwrap() {
+            reply.extend_from_slice(instrument.receive(byte).unwrap_or_default());
+        }
+        let message =
+            reply.iter().find_map(|&byte| Some(gatherer.push(byte, &mut received)?.1.to_vec())).unwrap();
+        let refusal = match postcard::from_bytes(&message).unwrap() {
+            Response::Refused(refusal) => Some(refusal),
+            _ => None,
+        };
+        assert_eq!(refusal, expected, "{request:?}");
     }
 }
 

@@ -55,10 +55,11 @@ fn float(shape: &Shape) -> Vec<Work> {
     };
     let (products, weighted) = (dot + polynomial, distance + dot + polynomial);
     vec![
-        ("call", 1, [470.0, 411.7]),
+        ("call", 1, [465.0, 411.7]),
         ("two inputs", inputs / 2, [52.0, 4273.8]),
         ("last input", inputs % 2, [36.1, 2179.0]),
-        ("value", values, [7.1, 20.1]),
+        ("value", values, [0.1, 20.1]),
+        ("four values", values.div_ceil(4), [9.0, 12.0]),
         ("linear part", linear, [31.0, 19.2]),
         ("linear tile", linear * (inputs / TILE), [22.6, 0.0]),
         ("last linear tile", linear * once(inputs % TILE > 0), [41.4, 62.2]),

@@ -73,7 +73,9 @@ impl Row {
 
 pub fn run(targets: &mut Targets) -> Result<()> {
     match std::env::args().nth(2).as_deref() {
-        Some("prices") => return prices::fit(),
+        Some("prices") => {
+            return prices::fit(std::env::args().nth(3).map_or(Ok(500), |shapes| shapes.parse())?);
+        }
         Some("items") => return items::run(targets),
         _ => {}
     }

@@ -10,13 +10,14 @@ use kernlet_tests::{handmade, repository};
 use rayon::prelude::*;
 
 /// The tests check the prices on lower seeds.
-const SEEDS: std::ops::Range<u64> = 5000..5500;
+const FIRST_SEED: u64 = 5000;
 
 /// Some work, and the most cycles that it took.
 type Sample = (Vec<Work>, u64);
 
-pub fn fit() -> Result<()> {
-    let [with_fpu, without] = BOARDS.map(prices_on);
+/// On so many random `shapes`.
+pub fn fit(shapes: u64) -> Result<()> {
+    let [with_fpu, without] = BOARDS.map(|board| prices_on(board, shapes));
     let (with_fpu, without, path) = (with_fpu?, without?, repository("trainer/src/device/prices.rs"));
     let mut source = std::fs::read_to_string(&path)?;
     for (name, price) in with_fpu {
@@ -43,9 +44,12 @@ fn samples(board: &'static Board, seed: u64) -> Result<Vec<Sample>> {
 }
 
 /// The prices that cover every sample, with the least mean of stated over counted.
-fn prices_on(board: &'static Board) -> Result<BTreeMap<&'static str, f64>> {
-    let samples =
-        SEEDS.into_par_iter().map(|seed| samples(board, seed)).collect::<Result<Vec<_>>>()?.concat();
+fn prices_on(board: &'static Board, shapes: u64) -> Result<BTreeMap<&'static str, f64>> {
+    let samples = (FIRST_SEED..FIRST_SEED + shapes)
+        .into_par_iter()
+        .map(|seed| samples(board, seed))
+        .collect::<Result<Vec<_>>>()?
+        .concat();
     let mut names: Vec<_> = samples.iter().flat_map(|(work, _)| work).map(|work| work.0).collect();
     names.sort_unstable();
     names.dedup();
