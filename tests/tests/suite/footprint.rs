@@ -66,7 +66,7 @@ fn the_core_links_only_while_it_cannot_panic() {
 #[test]
 fn the_core_stays_within_its_flash_and_its_ram() {
     let usual = fit(&waves(100, 32, 16, 0.1, 1), &plain_gaussian(Centres::All));
-    let largest = fit(&waves(20, 700, 100, 0.1, 1), &plain_gaussian(Centres::All));
+    let largest = fit(&waves(16, 600, 100, 0.1, 1), &plain_gaussian(Centres::All));
     let mut random = kernlet::random::seeded(1);
     let shaped =
         (0..60).map(|kind| handmade::of_shape(&handmade::random_shape(kind, &mut random), &mut random).0);

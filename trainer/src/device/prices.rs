@@ -55,7 +55,7 @@ fn float(shape: &Shape) -> Vec<Work> {
     };
     let (products, weighted) = (dot + polynomial, distance + dot + polynomial);
     vec![
-        ("call", 1, [465.0, 411.7]),
+        ("call", 1, [480.0, 411.7]),
         ("two inputs", inputs / 2, [52.0, 4273.8]),
         ("last input", inputs % 2, [36.1, 2179.0]),
         ("value", values, [0.1, 20.1]),
@@ -90,7 +90,7 @@ fn half(shape: &Shape) -> Vec<Work> {
     let (tiles, turned) = (shape.centres.div_ceil(TILE), shape.axes.unwrap_or(0).div_ceil(GROUP));
     let (linear, centres) = (once(shape.linear) * values.div_ceil(GROUP), once(shape.kernel.is_some()));
     vec![
-        ("16: call", 1, [450.6, 386.2]),
+        ("16: call", 1, [465.6, 386.2]),
         ("16: two inputs", inputs / 2, [34.8, 1491.0]),
         ("16: last input", inputs % 2, [21.0, 757.6]),
         ("16: value", values, [9.7, 134.0]),
