@@ -1,6 +1,6 @@
 /* Runs C between marks, under QEMU, and checks its answers. model.h gives the model's numbers, an
- * input and kernlet's outputs for it. It also has generated_predict, which is run beside CMSIS-DSP, or
- * generated_push for an item of a bag. */
+ * input and the outputs for it. It also has generated_predict, which is a network or is run beside
+ * CMSIS-DSP, or generated_push for an item of a bag. */
 #include <math.h>
 #include <stdint.h>
 
@@ -28,6 +28,19 @@ __attribute__((noipa)) static int compare(void)
     bench_mark();
 
     return fabsf(responsibility * expf(bag.level) - expected) < 1e-3f * expected;
+}
+#elif defined NETWORK_OUTPUTS
+__attribute__((noipa)) static int compare(void)
+{
+    float y[NETWORK_OUTPUTS];
+
+    bench_mark();
+    generated_predict(input, y);
+    bench_mark();
+
+    int good = 1;
+    for (int j = 0; j < NETWORK_OUTPUTS; j++) good &= fabsf(y[j] - expected[j]) < 1e-3f;
+    return good;
 }
 #else
 #include "dsp/svm_functions.h"

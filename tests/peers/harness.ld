@@ -1,5 +1,5 @@
-/* Memory that both emulated boards have: the STM32F405 also shows its flash at 0. */
-MEMORY { FLASH : ORIGIN = 0, LENGTH = 256K  RAM : ORIGIN = 0x20000000, LENGTH = 16K }
+/* The STM32F405 also shows its flash at 0. The micro:bit has the first 256 KiB of it. */
+MEMORY { FLASH : ORIGIN = 0, LENGTH = 1024K  RAM : ORIGIN = 0x20000000, LENGTH = 16K }
 ENTRY(reset)
 SECTIONS {
   .text : { KEEP(*(.vectors)) *(.text*) *(.rodata*) } > FLASH
