@@ -55,7 +55,7 @@ const SIDE_BY_SIDE_ROWS: usize = 1500;
 /// # Ok::<(), kernlet::Error>(())
 /// ```
 pub fn train(data: &Dataset, settings: &Settings, progress: Progress<'_>) -> Result<Trained> {
-    let plan = Plan::new(data, settings)?;
+    let mut plan = Plan::new(data, settings)?;
     let whole = Scaling::of(data, plan.scale, Preparation::Standard).problem(
         data,
         Units::default(),
@@ -72,6 +72,9 @@ pub fn train(data: &Dataset, settings: &Settings, progress: Progress<'_>) -> Res
     } else {
         Vec::new()
     };
+    if settings.cluster.is_some() && folds.len() > 1 {
+        plan.anchor = Some(crate::bags::choose(data, &plan, &units, Progress::SILENT)?.into());
+    }
     // A table long enough for one fold is long enough for that fold's choices to suit all of it.
     let chooses_again = folds.len() != 1;
     let choose = |progress| chooses_again.then(|| trial::choose(data, &plan, &units, progress)).transpose();

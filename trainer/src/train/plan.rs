@@ -29,7 +29,9 @@ pub(crate) struct Plan<'a> {
     /// The share by which a model with centres has to beat a linear one, beyond the usual.
     pub kernel_charge: f64,
     /// The rows of the whole table, which turn λ into μ.
-    pub(super) rows: usize,
+    pub rows: usize,
+    /// The pooling of all the bags, whose cluster `--cluster` names in every fold.
+    pub anchor: Option<Arc<Pooling>>,
 }
 
 /// Beyond this many outputs, trying other couplings takes longer than it is worth.
@@ -100,6 +102,7 @@ impl<'a> Plan<'a> {
             capacity: 0,
             kernel_charge: 0.0,
             rows: data.len(),
+            anchor: None,
         };
         plan.fit_to_room()?;
         Ok(plan)
@@ -128,7 +131,20 @@ impl<'a> Plan<'a> {
         let Self {
             families, couplings, positions, tasks, scale, room, capacity, kernel_charge, rows, ..
         } = self.clone();
-        Plan { settings, families, couplings, positions, tasks, scale, room, capacity, kernel_charge, rows }
+        let anchor = self.anchor.clone();
+        Plan {
+            settings,
+            families,
+            couplings,
+            positions,
+            tasks,
+            scale,
+            room,
+            capacity,
+            kernel_charge,
+            rows,
+            anchor,
+        }
     }
 
     pub fn is_helmholtz(&self) -> bool {
