@@ -1,15 +1,11 @@
-//! Choosing the mixture and its relevant cluster.
+//! The rules that pick the relevant cluster of a mixture.
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Pooling;
-use super::pooling::standardised;
-use crate::mixture::{Covariance, Mixture};
-use crate::model::BagNotes;
-use crate::solve::Axis;
-use crate::train::Plan;
-use crate::validation::Units;
-use crate::{Dataset, Progress, Result};
+use super::clustering::{Clustering, Task};
+use super::regressor::{Regressor, Training};
+use crate::Result;
 
 /// How the relevant cluster is picked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -24,30 +20,21 @@ pub enum Select {
     Msv,
 }
 
-pub(crate) fn choose(data: &Dataset, plan: &Plan<'_>, _: &Units, _: Progress<'_>) -> Result<Pooling> {
-    let (settings, inputs) = (plan.settings, data.inputs().names.len());
-    let items = data.bags().into_iter().flat_map(|bags| bags.items()).collect::<Vec<_>>().concat();
-    let axis = |input: usize| Axis::of(items[input..].iter().step_by(inputs).map(|&x| f64::from(x)));
-    let standard: Vec<_> =
-        (0..inputs).map(axis).map(|axis| Axis { mean: f64::from(axis.mean as f32), ..axis }).collect();
-    let (covariance, cluster) =
-        (settings.covariance.unwrap_or(Covariance::Diagonal), settings.cluster.unwrap_or(1));
-    let mixture = Mixture::fit(
-        &standardised(&items, &standard),
-        inputs,
-        settings.clusters.unwrap_or(1),
-        covariance,
-        3,
-        settings.seed,
-    );
-    let notes = BagNotes { covariance, select: settings.select, cluster, rates: 0, clusters: Vec::new() };
-    Ok(Pooling {
-        standard,
-        mixture,
-        cluster: cluster - 1,
-        rates: 0,
-        settings: settings.clone(),
-        kernel_charge: 0.0,
-        notes,
-    })
+/// A training error above this is little better than a constant's.
+const NO_SKILL: f64 = 0.95;
+
+/// The paper's two rules, which look at each cluster's fit to the training bags, without rates.
+pub(super) fn by_training(task: &Task<'_>, clustering: &Clustering) -> Result<Regressor> {
+    let counts = task.plan.settings.select == Select::Msv;
+    let ranked = |cluster: usize| {
+        let regressor = Regressor::tune(task, clustering, cluster, 0);
+        let training = regressor.as_ref().ok().and_then(|regressor| regressor.training(task));
+        let Training { error, support_vectors } =
+            training.unwrap_or(Training { error: f64::INFINITY, support_vectors: usize::MAX });
+        // Where most labels lie within ε of each other, a constant has the fewest support vectors.
+        let count = if counts && error < NO_SKILL { support_vectors } else { usize::MAX };
+        (count, error, regressor)
+    };
+    let all: Vec<_> = (0..clustering.rows.len()).into_par_iter().map(ranked).collect();
+    all.into_iter().min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).expect("a mixture has a cluster").2
 }
