@@ -8,7 +8,7 @@ use kernlet::{Error, Model, ModelFile, Progress, Queries, QueryReader};
 
 use crate::answers::Answers;
 use crate::arguments::{BoardOption, TableOptions};
-use crate::{Failure, Outcome, bar};
+use crate::{Failure, Outcome, bar, relevance};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kernlet predict tecator.kern examples/tecator.csv --on emulator")]
@@ -26,6 +26,8 @@ pub struct Options {
     #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
     positions: Vec<f32>,
     #[command(flatten)]
+    relevance: relevance::Options,
+    #[command(flatten)]
     table: TableOptions,
 }
 
@@ -37,6 +39,7 @@ pub fn run(options: &Options) -> Outcome {
     let file = ModelFile::load(&options.model)?;
     let model = file.open();
     check_positions(&model, &options.positions)?;
+    let mut items = options.relevance.open(&model, &options.model, &options.data, options.table.dialect())?;
     let mut reader = QueryReader::open(&model, &options.data, options.table.dialect())?;
     let mut board = match options.on.as_str() {
         "host" => None,
@@ -68,6 +71,9 @@ pub fn run(options: &Options) -> Outcome {
             for &position in &options.positions {
                 queries.positions = vec![position; queries.rows(&model)?];
                 columns.push(ask(&queries)?);
+            }
+            if let Some(items) = items.take() {
+                items.write(&queries.bags, reader.lines(), columns[0].relevance())?;
             }
             answers.write(&mut pending, reader.bag_names(), &columns);
             io::stdout().write_all(std::mem::take(&mut pending).as_bytes())?;

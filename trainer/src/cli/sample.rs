@@ -2,7 +2,7 @@
 
 use std::io;
 
-use kernlet::samples::{field, mid};
+use kernlet::samples::{components, crops, field, mid};
 
 use crate::Outcome;
 
@@ -35,6 +35,39 @@ pub enum Options {
         #[arg(long, default_value_t = 0)]
         seed: u64,
     },
+    /// Bags of numbers from several components, of which the first sets the label
+    Bags {
+        /// The number of bags
+        #[arg(long, default_value_t = components::BAGS as u32, value_parser = clap::value_parser!(u32).range(1..=20_000))]
+        bags: u32,
+        /// Each gives ten items to every bag
+        #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..=100))]
+        components: u8,
+        /// Another seed gives other components and other bags
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+    },
+    /// Counties as bags of pixels: each pixel's NDVI through a year, and the county's yields of corn and wheat
+    Crops {
+        /// The number of counties
+        #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
+        counties: u16,
+        /// The first year
+        #[arg(long, value_name = "YEAR", default_value_t = 2001)]
+        from: u16,
+        /// The number of years
+        #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..))]
+        years: u8,
+        /// The pixels along a county's side
+        #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..=1000))]
+        side: u16,
+        /// The last day of the year that is observed. There is a column for every eighth day
+        #[arg(long, default_value_t = 240, value_parser = clap::value_parser!(u16).range(8..=366))]
+        day: u16,
+        /// Another seed gives other counties
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+    },
 }
 
 fn rows() -> clap::builder::RangedI64ValueParser<u32> {
@@ -46,6 +79,16 @@ pub fn run(options: &Options) -> Outcome {
         Options::Mid { rows, seed } => mid::volunteers(rows as usize, seed)?,
         Options::Field { rows, dimensions, gamma, noise, seed } => {
             field::samples(rows as usize, dimensions.into(), gamma, noise, seed)?
+        }
+        Options::Bags { bags, components, seed } => {
+            let draw = components::Draw::new(bags as usize, components.into(), seed);
+            return Ok(draw.write(io::stdout().lock())?);
+        }
+        Options::Crops { counties, from, years, side, day, seed } => {
+            let region = crops::Region { side: side.into(), last_day: day.into(), seed };
+            let years = u32::from(from)..u32::from(from) + u32::from(years);
+            let bags = years.flat_map(|year| (1..=counties.into()).map(move |county| (county, year)));
+            return Ok(region.write(bags, io::stdout().lock())?);
         }
     };
     let (inputs, outputs, mut writer) =

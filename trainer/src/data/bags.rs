@@ -1,5 +1,6 @@
 //! Bags: many items that share one label.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -21,6 +22,11 @@ pub struct Bags {
 }
 
 impl Bags {
+    /// The name in a cell. A no-break space looks like any other, so it must not start another bag.
+    pub(crate) fn name_in(cell: &str) -> Cow<'_, str> {
+        if cell.contains('\u{a0}') { cell.replace('\u{a0}', " ").into() } else { cell.into() }
+    }
+
     /// The name of the column that says which bag an item belongs to.
     pub fn column(&self) -> &str {
         &self.column

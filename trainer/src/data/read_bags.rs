@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::bags::Packer;
 use super::read::{choose_inputs, class_column, read_numbers};
-use super::{Dataset, Roles};
+use super::{Bags, Dataset, Roles};
 use crate::table::{Dialect, Table, TableError, Wanted};
 use crate::{Result, limits};
 
@@ -38,7 +38,7 @@ impl Source {
         let table = &self.table;
         let name =
             table.text(self.bag).ok_or_else(|| table.cell_error(self.bag, "the bag's name is missing"))?;
-        let bag = packer.bag(name, table.line());
+        let bag = packer.bag(&Bags::name_in(name), table.line());
         read_numbers(table, &self.outputs, row)?;
         let conflict = |problem| table.error(TableError::Row { line: table.line(), problem });
         packer.label(bag, row, self.words.map(|column| table.text(column?))).map_err(conflict)?;

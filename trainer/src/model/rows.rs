@@ -6,7 +6,7 @@ use std::path::Path;
 use kernlet_core::Model;
 
 use crate::table::{Dialect, Table, TableError, Wanted, quoted, same_name};
-use crate::{Error, Queries, Result, limits};
+use crate::{Bags, Error, Queries, Result, limits};
 
 /// Reads a table a batch at a time, so that its length does not matter.
 ///
@@ -95,6 +95,11 @@ impl<'a> QueryReader<'a> {
         &self.lines
     }
 
+    /// The table itself, at the row that has been reached.
+    pub fn into_table(self) -> Table {
+        self.table
+    }
+
     /// Gives an error about a row of the last batch its place in the file.
     pub fn locate(&self, error: Error) -> Error {
         match error {
@@ -146,7 +151,7 @@ impl<'a> QueryReader<'a> {
         let (mut places, mut bags, mut count) = (HashMap::new(), Vec::<Gathered>::new(), 0usize);
         while self.table.advance()? {
             let table = &self.table;
-            let name = table.text(column).ok_or_else(|| table.cell_error(column, MISSING))?;
+            let name = &*Bags::name_in(table.text(column).ok_or_else(|| table.cell_error(column, MISSING))?);
             let place = places.get(name).copied().unwrap_or(bags.len());
             if place == bags.len() {
                 places.insert(name.to_owned(), place);
