@@ -18,10 +18,10 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   lint              rustfmt, clippy for the PC and each board, ruff and mypy
   bench device      cycles against CMSIS-DSP and generated C
   bench train       training and prediction against scikit-learn, himalaya and NumPy
-  bench bags [PART] EM and support vector regression against scikit-learn and libsvm
+  bench bags [PART] bags: large, components, real; and against scikit-learn: mixture, svr
   bench large       100,000 and a million rows
   bench accuracy    errors on the real tables, and what the couplings gain
-  papers [mid|field]  the slides' experiments, with their plots";
+  papers [PART]     the papers' experiments, with their plots: mid, field, bags, crops";
 
 fn main() -> Result<()> {
     std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;

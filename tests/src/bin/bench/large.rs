@@ -32,7 +32,7 @@ pub fn run(targets: &mut Targets) -> Result<()> {
 }
 
 /// Of this process so far, where Linux tells.
-fn peak_gib() -> Option<f64> {
+pub fn peak_gib() -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kib: f64 = status
         .lines()
