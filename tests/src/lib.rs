@@ -1,5 +1,6 @@
 //! What the tests, the benchmarks and the papers' experiments share.
 
+pub mod bags;
 pub mod handmade;
 pub mod real;
 pub mod synthetic;

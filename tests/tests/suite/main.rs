@@ -1,6 +1,7 @@
 //! kernlet from the outside: the library, the command line and the emulated boards.
 
 mod awkward;
+mod bags;
 mod boards;
 mod budget;
 mod command;

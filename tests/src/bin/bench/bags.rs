@@ -8,10 +8,17 @@ use kernlet_tests::synthetic::{normals, waves};
 use rayon::prelude::*;
 
 use crate::peer::{THREADS, best_time, python};
-use crate::{Targets, heading};
+use crate::{Targets, bag_training, heading};
 
 type Part = fn(&mut Targets) -> Result<()>;
-const PARTS: [(&str, Part); 2] = [("mixture", mixture), ("svr", support_vectors)];
+/// The first measures this process's peak memory.
+const PARTS: [(&str, Part); 5] = [
+    ("large", bag_training::large),
+    ("components", bag_training::components),
+    ("real", bag_training::real_bags),
+    ("mixture", mixture),
+    ("svr", support_vectors),
+];
 
 /// `only` may name parts, to run just those.
 pub fn run(only: &[String], targets: &mut Targets) -> Result<()> {

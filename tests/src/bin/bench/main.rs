@@ -2,6 +2,7 @@
 //! its target.
 
 mod accuracy;
+mod bag_training;
 mod bags;
 mod c_peers;
 mod device;

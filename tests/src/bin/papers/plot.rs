@@ -15,7 +15,7 @@ pub const COLOURS: [RGBColor; 5] = [
     RGBColor(204, 121, 167),
     RGBColor(110, 110, 110),
 ];
-const FONT: &str = "sans-serif";
+pub const FONT: &str = "sans-serif";
 
 /// Writes `docs/figures/NAME.svg`, with panels of this size in a grid of rows and columns.
 pub fn figure(
@@ -59,6 +59,53 @@ pub fn learning_curves(
             .background_style(WHITE)
             .draw()?;
     }
+    Ok(())
+}
+
+/// Each named curve on plain axes, with a legend if it has a place.
+pub fn curves(
+    panel: &Panel<'_>,
+    [title, across, up]: [&str; 3],
+    top: f64,
+    curves: &[(impl AsRef<str>, Vec<(f64, f64)>)],
+    legend: Option<SeriesLabelPosition>,
+) -> Result<()> {
+    let points = &curves[0].1;
+    let mut chart =
+        chart(panel, title).build_cartesian_2d(points[0].0..points[points.len() - 1].0, 0.0..top)?;
+    let plain = |value: &f64| format!("{}", *value as f32);
+    let mut mesh = chart.configure_mesh();
+    mesh.light_line_style(TRANSPARENT).label_style((FONT, 14)).x_desc(across).y_desc(up);
+    mesh.x_label_formatter(&plain).y_label_formatter(&plain).x_labels(9).y_labels(6).draw()?;
+    for ((name, points), colour) in curves.iter().zip(COLOURS) {
+        let line = chart.draw_series(LineSeries::new(points.iter().copied(), colour.stroke_width(2)))?;
+        line.label(name.as_ref())
+            .legend(move |(x, y)| PathElement::new([(x, y), (x + 18, y)], colour.stroke_width(2)));
+    }
+    if let Some(position) = legend {
+        chart
+            .configure_series_labels()
+            .position(position)
+            .label_font((FONT, 14))
+            .background_style(WHITE)
+            .draw()?;
+    }
+    Ok(())
+}
+
+/// A square of pixels, from the bottom row up, each shaded from 0 to 1.
+pub fn pixels(panel: &Panel<'_>, title: &str, shades: &[f64]) -> Result<()> {
+    let side = shades.len().isqrt() as f64;
+    let mut chart = ChartBuilder::on(panel)
+        .caption(title, (FONT, 17))
+        .margin(10)
+        .build_cartesian_2d(0.0..side, 0.0..side)?;
+    chart.plotting_area().fill(&RGBColor(240, 232, 205))?;
+    let shown = (0..).map(f64::from).zip(shades).filter(|(_, shade)| **shade > 0.01);
+    chart.draw_series(shown.map(|(pixel, &shade)| {
+        let (east, north) = (pixel % side, (pixel / side).floor());
+        Rectangle::new([(east, north), (east + 1.0, north + 1.0)], RGBColor(0, 90, 50).mix(shade).filled())
+    }))?;
     Ok(())
 }
 
@@ -118,7 +165,7 @@ pub fn boxes(panel: &Panel<'_>, title: &str, unit: &str, methods: &[(&str, Vec<f
     Ok(())
 }
 
-fn chart<'a, 'b>(panel: &'a Panel<'b>, title: &str) -> ChartBuilder<'a, 'static, SVGBackend<'b>> {
+pub fn chart<'a, 'b>(panel: &'a Panel<'b>, title: &str) -> ChartBuilder<'a, 'static, SVGBackend<'b>> {
     let mut builder = ChartBuilder::on(panel);
     builder.caption(title, (FONT, 17)).margin(10).x_label_area_size(38).y_label_area_size(74);
     builder
