@@ -2,6 +2,7 @@
 
 pub mod bags;
 pub mod handmade;
+pub mod plot;
 pub mod real;
 pub mod synthetic;
 

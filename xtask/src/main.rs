@@ -16,7 +16,8 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   demo              train on a real table, and run the model on an emulated board
   test [FILTER]     every test, including those on the emulated boards
   lint              rustfmt, clippy for the PC and each board, ruff and mypy
-  bench device      cycles against CMSIS-DSP and generated C
+  bench device      cycles against CMSIS-DSP and generated C; `items` for bags, `prices` to refit
+  bench budget [PART] what a budget buys on the real tables: exact, networks, halves, trust
   bench train       training and prediction against scikit-learn, himalaya and NumPy
   bench bags [PART] bags: large, components, real; and against scikit-learn: mixture, svr
   bench large       100,000 and a million rows
@@ -41,6 +42,11 @@ fn main() -> Result<()> {
         ["bench", "device", ..] => {
             setup::emulator()?;
             run(release("bench").env("CMSIS_DSP", setup::c_peers()?))
+        }
+        ["bench", "budget", ..] => {
+            setup::emulator()?;
+            let python = setup::python("peers")?.join("python");
+            run(release("bench").env("CMSIS_DSP", setup::c_peers()?).env("PYTHON", python))
         }
         ["bench", "train" | "bags", ..] => {
             run(release("bench").env("PYTHON", setup::python("peers")?.join("python")))

@@ -28,7 +28,7 @@ const FEWEST_STEPS: usize = 40;
 /// less than the second are the last.
 const GAINS: [f64; 2] = [0.02, 0.004];
 /// The most that a teacher takes off the error, and the most rows on which it is needed.
-const TEACHING_GAIN: f64 = 0.05;
+const TEACHING_GAIN: f64 = 0.06;
 const MOST_TAUGHT: usize = 6000;
 
 struct Ladder<'a, 'b> {
@@ -106,32 +106,33 @@ impl Ladder<'_, '_> {
         rungs
     }
 
-    /// Learns the most promising rung again with a teacher's rows, if its centres are many enough to fit the
-    /// noise and the teacher does better than it.
+    /// Learns the rungs that could be chosen again, with a teacher's rows, if their centres are many enough to
+    /// fit the noise. Even a teacher that is a little worse helps, since its errors are other ones.
     fn teach(
         &mut self,
         rungs: &mut [Rung],
         folds: &Folds,
         teacher: &dyn Fn() -> Option<Plain>,
     ) -> Option<()> {
-        let (problem, lowest) = (&folds.training[0], self.candidates.lowest_error());
-        let index = if self.plan.is_frugal() {
-            let first = rungs.iter().position(|rung| rung.error <= (1.0 + TEACHING_GAIN) * lowest)?;
-            (rungs[first].error > (1.0 + TOLERANCE) * lowest).then_some(first)?
-        } else {
-            (0..rungs.len()).min_by(|&a, &b| rungs[a].error.total_cmp(&rungs[b].error))?
+        let (rows, most) = (folds.training[0].len(), (1.0 + TEACHING_GAIN) * self.candidates.lowest_error());
+        let best = (0..rungs.len()).min_by(|&a, &b| rungs[a].error.total_cmp(&rungs[b].error))?;
+        let is_promising = |&index: &usize| {
+            let rung = &rungs[index];
+            2 * rung.centres() * rung.axes() >= rows
+                && rung.error <= most
+                && (index == best || self.plan.is_frugal())
         };
-        let (centres, axes) = (rungs[index].centres(), rungs[index].axes());
-        if self.plan.tasks > 0 || problem.len() > MOST_TAUGHT || centres * axes < problem.len() / 2 {
-            return None;
-        }
+        let first = (0..=best).find(is_promising).filter(|_| self.plan.tasks == 0 && rows <= MOST_TAUGHT)?;
         let teacher = teacher()?;
-        let fits = teacher
-            .fit_folds(folds, self.plan)
-            .filter(|fits| folds.errors(&folds.fitted(fits)).all < rungs[index].error)?;
+        let is_able =
+            |fits: &Vec<_>| folds.errors(&folds.fitted(fits)).all < (1.0 + TEACHING_GAIN) * rungs[best].error;
+        let fits = teacher.fit_folds(folds, self.plan).filter(is_able)?;
         self.learner.teach(teacher, &fits);
-        rungs[index] = self.next(&rungs[index.saturating_sub(1)], centres, axes)?;
-        self.add(&rungs[index]);
+        for index in first..=best {
+            rungs[index] =
+                self.next(&rungs[index.saturating_sub(1)], rungs[index].centres(), rungs[index].axes())?;
+            self.add(&rungs[index]);
+        }
         Some(())
     }
 

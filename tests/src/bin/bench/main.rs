@@ -4,6 +4,7 @@
 mod accuracy;
 mod bag_training;
 mod bags;
+mod budget;
 mod c_peers;
 mod device;
 mod large;
@@ -19,6 +20,7 @@ fn main() -> Result<()> {
         Some("device") => device::run(&mut targets)?,
         Some("train") => train::run(&arguments[1..], &mut targets)?,
         Some("bags") => bags::run(&arguments[1..], &mut targets)?,
+        Some("budget") => budget::run(&arguments[1..], &mut targets)?,
         Some("large") => large::run(&mut targets)?,
         Some("accuracy") => accuracy::run(&mut targets),
         _ => bail!("run this through `cargo xtask bench`"),

@@ -9,7 +9,7 @@ use kernlet_tests::{fit, mean, outputs, unassessed};
 use plotters::prelude::SeriesLabelPosition;
 use rayon::prelude::*;
 
-use crate::plot;
+use kernlet_tests::plot;
 
 pub fn run() -> Result<()> {
     println!("\nTable 1: test RMSE, the mean of {DRAWS} draws\n");

@@ -7,7 +7,7 @@ use kernlet_tests::{fit, mean, outputs, unassessed};
 use plotters::prelude::SeriesLabelPosition;
 use rayon::prelude::*;
 
-use crate::plot;
+use kernlet_tests::plot;
 
 const COUNTIES: u32 = 16;
 const TEST_YEAR: u32 = 2005;

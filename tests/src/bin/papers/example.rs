@@ -7,7 +7,7 @@ use kernlet::samples::components::Draw;
 use kernlet_tests::mean;
 use plotters::prelude::*;
 
-use crate::plot::{self, COLOURS, FONT, Panel};
+use kernlet_tests::plot::{self, COLOURS, FONT, Panel};
 
 /// Items or exemplars, each beside its bag's label.
 type Points = Vec<(f64, f64)>;

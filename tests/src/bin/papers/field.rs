@@ -8,7 +8,7 @@ use kernlet_tests::{fit, mean, outputs, split, unassessed};
 use rayon::prelude::*;
 
 use crate::interpolation::interpolate;
-use crate::plot;
+use kernlet_tests::plot;
 
 const GAMMAS: [f64; 4] = [0.0, 0.3, 0.6, 1.0];
 const NOISES: [f64; 2] = [0.0, 0.3];

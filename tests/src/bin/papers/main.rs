@@ -9,7 +9,6 @@ mod example;
 mod field;
 mod interpolation;
 mod mid;
-mod plot;
 
 use anyhow::{Result, bail};
 

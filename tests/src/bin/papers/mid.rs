@@ -10,7 +10,7 @@ use kernlet::samples::mid::{VOLUNTEERS, volunteers};
 use kernlet::{Dataset, Family, Filter, Matrix, Progress, Roles, Settings, Validation, random};
 use kernlet_tests::{mean, real};
 
-use crate::plot;
+use kernlet_tests::plot;
 
 /// The people who count as least like the rest.
 const OUTLYING: usize = 8;

@@ -11,7 +11,7 @@ use crate::tuning::Recipe;
 /// Tasks that are more alike than this differ only by an offset.
 const SAME: f64 = 0.99;
 /// The prior variance of all the centres' weights together. Wide kernels overlap, and their weights cancel.
-const TOTAL_VARIANCE: f64 = 3000.0;
+const TOTAL_VARIANCE: f64 = 800.0;
 
 /// All of a learned model that is settled before its centres move. A ridge penalises the squares of weights.
 #[derive(Clone, Debug)]

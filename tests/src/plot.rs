@@ -24,7 +24,7 @@ pub fn figure(
     panel: (u32, u32),
     draw: impl FnOnce(&[Panel<'_>]) -> Result<()>,
 ) -> Result<()> {
-    let path = kernlet_tests::repository(&format!("docs/figures/{name}.svg"));
+    let path = crate::repository(&format!("docs/figures/{name}.svg"));
     let area = SVGBackend::new(&path, (panel.0 * grid.1 as u32, panel.1 * grid.0 as u32)).into_drawing_area();
     area.fill(&WHITE)?;
     draw(&area.split_evenly(grid))?;
