@@ -328,7 +328,8 @@ fn a_few_centres_give_nystroms_solution() {
         },
     );
     let stages = kernlet_tests::handmade::decode(model.bytes());
-    let centres = stages[3].untiled(11).columns(0, 2) / f64::from(stages[2].numbers[1]);
+    let stage = |tag: &str| stages.iter().find(|stage| stage.tag == tag).unwrap();
+    let centres = stage("gaussian").untiled(11).columns(0, 2) / f64::from(stage("project").numbers[1]);
     let basis = |points: &Dataset| {
         scalar_kernel(Family::Gaussian, &points.inputs().values, &centres).insert_column(11, 1.0)
     };

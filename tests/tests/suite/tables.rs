@@ -77,7 +77,8 @@ fn options_settle_what_the_table_leaves_open() {
             "train t.csv --outputs y_a -o m.kern --kernel linear --drop-incomplete --decimal {decimal}"
         ));
         assert_eq!(report["dropped_lines"], serde_json::json!([4, 6]));
-        let predicted: f64 = folder.run("predict m.kern new.csv").lines().nth(1).unwrap().parse().unwrap();
+        let predicted: f64 =
+            folder.run("predict m.kern new.csv").split(['\n', ',']).nth(4).unwrap().parse().unwrap();
         assert!((predicted - expected).abs() < 1e-3);
     }
 }

@@ -283,8 +283,10 @@ fn progress_is_reported_and_stays_within_the_job() {
 fn a_wide_table_gets_the_kind_of_model_that_fits_or_the_reason_that_none_does() {
     let (x, small_board) = (normals(40, 3, 1), Settings { board: BOARDS[1], ..unassessed() });
     let table = |inputs| dataset(&x * normals(3, inputs, 2), &x * normals(3, 150, 3));
-    // The linear model would be the most accurate, and has 45,000 weights.
-    assert!(fit(&table(300), &small_board).open().shape().centres > 0);
+    // At full rank the linear model has 45,000 weights.
+    let model = fit(&table(300), &small_board);
+    kernlet::device::check_fit(&model.open(), BOARDS[1]).unwrap();
+    assert!(test_error(&model, &table(300), &table(300)) < 0.01);
     let message = refusal(&table(1100), &small_board);
     assert!(message.contains("no model of this table fits the microbit"), "{message}");
 }

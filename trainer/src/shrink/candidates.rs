@@ -42,6 +42,8 @@ pub struct Tradeoff {
 struct Candidate {
     blueprint: Blueprint,
     outlying: f64,
+    /// A classifier's, on the validation rows.
+    mistakes: usize,
     point: Tradeoff,
 }
 
@@ -81,7 +83,12 @@ impl<'a> Candidates<'a> {
         let spreads: Vec<_> =
             fits.par_iter().zip(&self.folds.training).filter(|_| may_reduce).map(spread).collect();
         let is_free = may_reduce && self.plan.settings.coupling.is_none() && !self.plan.settings.plain;
-        let free = if is_free { rank::free(self.folds, fits, &spreads) } else { own.outputs };
+        let free = match is_free {
+            // The scores' error hardly shows what a lower rank does to the classes. They sum to 1, so one can go.
+            true if own.classifies && own.outputs <= rank::MOST => own.outputs - 1,
+            true if !own.classifies => rank::free(self.folds, fits, &spreads),
+            _ => own.outputs,
+        };
 
         let flat = Shape {
             sets: if own.mixes_by_scale { own.sets } else { room.frame.sets },
@@ -134,10 +141,12 @@ impl<'a> Candidates<'a> {
                 error: all * charge,
                 chosen: false,
             };
+            let mistakes = if own.classifies { self.folds.mistakes(&outputs) } else { 0 };
             let blueprint = Blueprint { source: source.clone(), layout, half: shape.half, error: all };
             self.all.extend(all.is_finite().then_some(Candidate {
                 blueprint,
                 outlying: outlying * charge,
+                mistakes,
                 point,
             }));
             error = error.min(point.error);
@@ -150,7 +159,11 @@ impl<'a> Candidates<'a> {
         let is_frugal = self.plan.is_frugal();
         let most = self.lowest_error() * (1.0 + if is_frugal { TOLERANCE } else { CLOSE_ERROR });
         self.all.sort_by_key(|candidate| candidate.point.cycles);
-        let good = || self.all.iter().enumerate().filter(|(_, candidate)| candidate.point.error <= most);
+        let best = self.all.iter().min_by(|a, b| a.point.error.total_cmp(&b.point.error))?;
+        let most_mistakes = best.mistakes as f64 * (1.0 + TOLERANCE);
+        let is_good =
+            |(_, own): &(usize, &Candidate)| own.point.error <= most && own.mistakes as f64 <= most_mistakes;
+        let good = || self.all.iter().enumerate().filter(is_good);
         let dearest = good().next()?.1.point.cycles as f64 * (1.0 + CLOSE_CYCLES);
         let close = good().filter(|(_, candidate)| !is_frugal || candidate.point.cycles as f64 <= dearest);
         let (chosen, _) = close.min_by(|a, b| a.1.outlying.total_cmp(&b.1.outlying))?;

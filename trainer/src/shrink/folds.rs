@@ -78,6 +78,17 @@ impl Folds {
         Errors { all: error(false), outlying: error(true) }
     }
 
+    /// The number of rows whose highest output is not that of their class.
+    pub fn mistakes(&self, outputs: &[Matrix]) -> usize {
+        let rows =
+            self.held.iter().zip(outputs).flat_map(|(held, own)| held.targets.row_iter().zip(own.row_iter()));
+        let class = |codes: &mut dyn Iterator<Item = &f64>| {
+            let scores = codes.zip(&self.outputs).map(|(code, axis)| axis.mean + axis.spread * code);
+            scores.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(class, _)| class)
+        };
+        rows.filter(|(truth, found)| class(&mut truth.iter()) != class(&mut found.iter())).count()
+    }
+
     /// What the core makes of a fold's held-out rows, in standard units.
     pub fn predicted(&self, fold: usize, model: &ModelFile) -> Option<Matrix> {
         let predictions = crate::predict(&model.open(), &self.held[fold].queries).ok()?;

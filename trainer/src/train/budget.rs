@@ -5,6 +5,7 @@ use kernlet_core::stages::Kernel as Stage;
 
 use super::{Basis, Centres, Plan, Precision};
 use crate::export::Room;
+use crate::filters::Strength;
 use crate::kernels::Kernel;
 use crate::solve::Problem;
 use crate::{Error, Family, Filter, Result};
@@ -14,9 +15,12 @@ impl Plan<'_> {
         self.settings.max_flash.is_some() || self.settings.max_cycles.is_some()
     }
 
-    /// Whether the cheapest good model is wanted, rather than the most accurate.
+    /// Whether the cheapest good model is wanted, rather than the most accurate. Whoever fixes the width or
+    /// the filter's strength wants that very fit.
     pub fn is_frugal(&self) -> bool {
-        !self.has_budget() && self.settings.centres == Centres::Auto && !self.settings.plain
+        let settings = self.settings;
+        let is_open = settings.width.is_none() && self.fixed() == Strength::default();
+        is_open && !self.has_budget() && settings.centres == Centres::Auto && !settings.plain
     }
 
     /// Whether centres may be learned. They have no filter, width, λ or coupling that a user could have fixed.

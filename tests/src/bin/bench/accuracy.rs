@@ -75,7 +75,10 @@ fn compare(
     let mut sums = [0.0; 2];
     for (training, test) in (0..splits).map(draw) {
         for (sum, coupling) in sums.iter_mut().zip([coupled(Independent), None]) {
-            let model = fit(&training, &Settings { coupling, positions: positions.clone(), ..unassessed() });
+            let model = fit(
+                &training,
+                &Settings { coupling, positions: positions.clone(), plain: true, ..unassessed() },
+            );
             *sum += test_error(&model, &training, &test) / splits as f64;
         }
     }
