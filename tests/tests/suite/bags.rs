@@ -397,15 +397,3 @@ fn relevance_never_replaces_an_input_and_needs_bags() {
     folder.run("train plain.csv --inputs x --outputs y --kernel linear --no-assess -o rows.kern");
     assert!(folder.ends("predict rows.kern plain.csv --relevance out.csv", 2).1.contains("--bag"));
 }
-
-#[test]
-fn the_commands_of_the_guide_to_bags_run() {
-    let (folder, page) =
-        (Folder::new(), std::fs::read_to_string(kernlet_tests::repository("docs/bags.md")).unwrap());
-    let commands: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("kernlet ")).collect();
-    assert!(commands.len() > 5);
-    for command in commands {
-        let (command, file) = command.split_once(" > ").unwrap_or((command, "output"));
-        folder.write(file, folder.run(&command.replace('\'', "")));
-    }
-}

@@ -1,4 +1,4 @@
-//! Every `kernlet` command in the README and the guide runs as it is written.
+//! Every `kernlet` command in the README and the guides runs as it is written.
 
 #[cfg(unix)]
 #[test]
@@ -12,12 +12,12 @@ fn the_documented_commands_run() {
         crate::command::program().parent().unwrap().display(),
         std::env::var("PATH").unwrap()
     );
-    let pages = ["README.md", "docs/guide.md"]
+    let pages = ["README.md", "docs/guide.md", "docs/budgets.md", "docs/bags.md"]
         .map(|page| std::fs::read_to_string(repository(page)).unwrap())
         .concat();
     let commands: Vec<_> = pages
         .lines()
-        .filter(|line| line.starts_with("kernlet ") && line.contains(['-', '>']) && !line.ends_with('.'))
+        .filter(|line| line.starts_with("kernlet ") && line.contains(['-', '>', '.']) && !line.ends_with('.'))
         .collect();
     assert!(commands.len() > 15);
     for command in commands {

@@ -39,8 +39,9 @@ impl Regressor {
         );
         let tune = |settings: Settings| {
             let pooling = Pooling { settings, ..open.clone() };
-            let plan = task.plan.behind(&pooling)?.uncoupled(&pooling.settings);
-            let recipe = tuning::tune(&problem, &plan, Progress::SILENT)?.swap_remove(0);
+            let plan = task.plan.behind(&pooling)?;
+            let recipe =
+                tuning::tune(&problem, &plan.uncoupled(&pooling.settings), Progress::SILENT)?.swap_remove(0);
             let kernel = if recipe.kernel.family == Family::Linear { 1.0 } else { task.charges.kernel() };
             let charged = recipe.error * kernel * task.charges.pool(clustering.rows.len(), rates);
             Ok(Self { pooling, charged, problem: problem.clone(), recipe })

@@ -19,6 +19,10 @@ const LONGEST: f64 = 46_000.0;
 const OUT_OF_SIGHT: f64 = 4.0;
 /// Rounding in a metric moves a weight by more than a half, so each try leaves it more room.
 const SPARES: [f64; 4] = [0.97, 0.85, 0.6, 0.25];
+/// The kernel is narrowed by this factor at a time, unless the model's values are met this closely.
+const NARROWER: f64 = 0.7;
+const MOST_NARROWINGS: i32 = 8;
+const CLOSE: f64 = 3e-4;
 
 /// The inputs as 16-bit numbers v: in standard units they are `slopes` × v + `starts`.
 pub(super) struct Inputs {
@@ -59,11 +63,23 @@ pub(super) fn write(writer: &mut Writer, model: &Arranged, inputs: &Inputs) -> O
         let slope = inputs.slopes[input];
         if slope > 0.0 { ((u - inputs.starts[input]) / slope).clamp(-LARGEST, LARGEST) } else { 0.0 }
     });
-    let space = if model.centres.nrows() > 0 { Some(Space::new(model, inputs, &v)?) } else { None };
-    let kernel_values = space.as_ref().map(|space| space.kernel_values(&model.kernel, &v));
-    let linear = model.linear.is_some().then(|| &v / LARGEST);
-    let features = linalg::beside(&[&kernel_values, &linear].into_iter().flatten().collect::<Vec<_>>());
-    let weights = Weights::refit(features, model.values_at(&inputs.rows), model.centres.nrows())?;
+    let (targets, linear) = (model.values_at(&inputs.rows), model.linear.is_some().then(|| &v / LARGEST));
+    let at_width = |width: f64| {
+        let space =
+            if model.centres.nrows() > 0 { Some(Space::new(model, width, inputs, &v)?) } else { None };
+        let kernel_values = space.as_ref().map(|space| space.kernel_values(&model.kernel, &v));
+        let features = linalg::beside(&[&kernel_values, &linear].into_iter().flatten().collect::<Vec<_>>());
+        Some((space, Weights::refit(features, targets.clone(), model.centres.nrows())?))
+    };
+    // A wide kernel's weights cancel in digits that 16 bits lack. A narrower one can give the same function.
+    let (mut space, mut weights) = at_width(model.kernel.width)?;
+    for width in (1..=MOST_NARROWINGS).map(|step| model.kernel.width * NARROWER.powi(step)) {
+        let is_close = weights.loss < CLOSE.powi(2) * targets.len() as f64 || space.is_none();
+        match (!is_close).then(|| at_width(width)).flatten() {
+            Some(next) if next.1.loss < weights.loss => (space, weights) = next,
+            _ => break,
+        }
+    }
 
     let (centres, values, sets) = (model.centres.nrows(), model.values(), model.sets());
     if model.linear.is_some() {
@@ -86,8 +102,8 @@ pub(super) fn write(writer: &mut Writer, model: &Arranged, inputs: &Inputs) -> O
 }
 
 impl Space {
-    fn new(model: &Arranged, inputs: &Inputs, v: &Matrix) -> Option<Self> {
-        let stretch = (LOG2_E / 2.0).sqrt() / model.kernel.width;
+    fn new(model: &Arranged, width: f64, inputs: &Inputs, v: &Matrix) -> Option<Self> {
+        let stretch = (LOG2_E / 2.0).sqrt() / width;
         let centres = &model.centres * stretch;
         let (slopes, starts) =
             (&inputs.slopes, Matrix::from_row_slice(1, v.ncols(), &inputs.starts) * stretch);

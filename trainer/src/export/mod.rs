@@ -177,10 +177,11 @@ impl<'a> Export<'a> {
     /// Training rows, and places near them: several for each weight that a 16-bit model has to refit.
     fn likely_rows(&self, fit: &Arranged) -> Matrix {
         const REACH: f64 = 0.3;
+        const FEWEST: usize = 600;
         let count = (2 * (fit.centres.nrows() + self.scaling.inputs.len())).max(2000);
         let rows = self.scaled(&self.data.rows(&random::sample(self.data.len(), count, self.seed)));
         let (known, mut random) = (rows.nrows(), random::seeded(self.seed));
-        let count = 2 * known.max(fit.centres.nrows() + rows.ncols());
+        let count = (2 * known.max(fit.centres.nrows() + rows.ncols())).max(FEWEST);
         let moves: Vec<_> =
             (0..count).map(|_| (random.random_range(0..known), random.random_range(-REACH..REACH))).collect();
         Matrix::from_fn(count, rows.ncols(), |row, input| {

@@ -109,42 +109,23 @@ impl<'a> Plan<'a> {
     }
 
     /// For the regressor that follows a pool.
-    pub fn behind<'b>(&self, pooling: &'b Pooling) -> Result<Plan<'b>> {
+    pub fn behind<'b>(&'b self, pooling: &'b Pooling) -> Result<Plan<'b>> {
         let notes_bytes = serde_json::to_vec(&pooling.notes).map_or(0, |text| text.len());
         let mut plan = Plan {
             families: families(&pooling.settings, false)?,
             room: self.room.pooled(pooling.shape(), pooling.rates, notes_bytes),
             kernel_charge: pooling.kernel_charge,
-            ..self.with(&pooling.settings)
+            settings: &pooling.settings,
+            ..self.clone()
         };
         plan.fit_to_room()?;
         Ok(plan)
     }
 
     /// For a quick look with other settings: the outputs are not coupled, unless the user has coupled them.
-    pub fn uncoupled<'b>(&self, settings: &'b Settings) -> Plan<'b> {
+    pub fn uncoupled<'b>(&'b self, settings: &'b Settings) -> Plan<'b> {
         let count = if self.tasks > 0 { self.couplings.len() } else { 1 };
-        Plan { couplings: self.couplings[..count].to_vec(), ..self.with(settings) }
-    }
-
-    fn with<'b>(&self, settings: &'b Settings) -> Plan<'b> {
-        let Self {
-            families, couplings, positions, tasks, scale, room, capacity, kernel_charge, rows, ..
-        } = self.clone();
-        let anchor = self.anchor.clone();
-        Plan {
-            settings,
-            families,
-            couplings,
-            positions,
-            tasks,
-            scale,
-            room,
-            capacity,
-            kernel_charge,
-            rows,
-            anchor,
-        }
+        Plan { couplings: self.couplings[..count].to_vec(), settings, ..self.clone() }
     }
 
     pub fn is_helmholtz(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use kernlet::{BOARDS, Centres, Settings};
-use kernlet_tests::{plain_gaussian, unassessed};
+use kernlet_tests::{fit, plain_gaussian, unassessed};
 
 use super::Table;
 use crate::{Targets, c_peers, device, heading};
@@ -19,8 +19,11 @@ pub(super) fn run(tables: &[Table], targets: &mut Targets) -> Result<()> {
     );
     for table in tables {
         let exact = table.fit(&plain_gaussian(Centres::All))?.context("the exact model is too large")?;
-        let (error, (numbers, _)) =
-            (table.reference.unwrap_or(exact.error).min(exact.error), device::take_apart(&exact.models[0]));
+        let error = table.reference.unwrap_or(exact.error).min(exact.error);
+        // A stiffer fit takes the same cycles, and its answers survive the C compiler's order of sums.
+        let width = exact.models[0].notes().and_then(|notes| notes.width).map(f64::from);
+        let stiff = Settings { width, lambda: Some(1e-3), ..plain_gaussian(Centres::All) };
+        let (numbers, _) = device::take_apart(&fit(&table.splits[0].0, &stiff));
         let cycles = c_peers::measure(BOARDS[0], &numbers)?.generated.cycles as f64;
         let bytes =
             4 * (numbers.centres.len() + numbers.weights.len() + numbers.project.len() + numbers.mix.len());

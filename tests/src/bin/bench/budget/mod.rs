@@ -23,14 +23,16 @@ const PARTS: [(&str, Part); 4] =
 /// With fewer rows one split is noisy.
 const SMALL_ROWS: usize = 1000;
 
-pub fn run(parts: &[String], targets: &mut Targets) -> Result<()> {
-    if let Some(unknown) = parts.iter().find(|part| PARTS.iter().all(|(name, _)| name != part)) {
-        bail!("there is no part `{unknown}`: give {}", PARTS.map(|(name, _)| name).join(", "));
+/// The `words` name parts and tables. With none of a kind, all of that kind are taken.
+pub fn run(words: &[String], targets: &mut Targets) -> Result<()> {
+    let (parts, tables) = (PARTS.map(|(name, _)| name), TABLES.map(|(name, _)| name));
+    let is_named = |name: &&str| words.iter().any(|word| word == name);
+    if words.len() > parts.into_iter().chain(tables).filter(is_named).count() {
+        bail!("give parts among {}, and tables among {}", parts.join(", "), tables.join(", "));
     } else if real::available("the budget benchmark") {
-        let tables = TABLES.map(|(name, reference)| Table::new(name, reference));
-        for (_, part) in
-            PARTS.iter().filter(|(name, _)| parts.is_empty() || parts.iter().any(|part| part == name))
-        {
+        let wanted = TABLES.into_iter().filter(|(name, _)| is_named(name) || !tables.iter().any(is_named));
+        let tables: Vec<_> = wanted.map(|(name, reference)| Table::new(name, reference)).collect();
+        for (_, part) in PARTS.iter().filter(|(name, _)| is_named(name) || !parts.iter().any(is_named)) {
             part(&tables, targets)?;
         }
     }

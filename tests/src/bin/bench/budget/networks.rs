@@ -5,6 +5,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use kernlet::{Matrix, Settings};
 use kernlet_tests::plot::{self, COLOURS, FONT};
+use kernlet_tests::real::TABLES;
 use kernlet_tests::{fit, unassessed};
 use plotters::prelude::*;
 use rayon::prelude::*;
@@ -64,12 +65,13 @@ pub(super) fn run(tables: &[Table], targets: &mut Targets) -> Result<()> {
     );
     println!("\nkernlet has the lower error in {wins} cases of {cases}.");
     targets.expect(5 * wins >= 4 * cases, "four cases of five against the networks");
-    let (own, other) = timing.context("sarcos is among the tables")?;
-    println!(
-        "Default training on all of sarcos takes {own:.1} s, and one fit of its best network at each budget {other:.1} s."
-    );
-    targets.expect(own <= other, "the time of training on sarcos");
-    draw(tables, &all)
+    if let Some((own, other)) = timing {
+        println!(
+            "Default training on all of sarcos takes {own:.1} s, and one fit of its best network at each budget {other:.1} s."
+        );
+        targets.expect(own <= other, "the time of training on sarcos");
+    }
+    if tables.len() == TABLES.len() { draw(tables, &all) } else { Ok(()) }
 }
 
 /// Each kind of network at each budget.
