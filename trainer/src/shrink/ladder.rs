@@ -63,11 +63,13 @@ pub(super) fn climb(
     }
     match plan.settings.centres {
         Centres::Count(count) if count <= most => drop(ladder.grow(axes, Some(count), progress)),
-        Centres::Auto if ladder.centres(GROUP.min(axes)) > 0 => {
-            let mut rungs = ladder.grow(axes, None, progress);
-            if !ladder.learner.terms.is_field() {
-                ladder.teach(&mut rungs, folds, teacher);
-                ladder.narrow(&rungs);
+        Centres::Auto => {
+            ladder.explore(axes, folds, teacher, progress);
+            // A very small budget may do better to spend the linear part's share on centres.
+            if plan.has_budget() && ladder.centres(axes) <= 4 * TILE && !ladder.learner.terms.is_field() {
+                let terms = Terms { linear_ridge: None, ..ladder.learner.terms.clone() };
+                ladder.learner = Learner::new(terms, folds, plan.settings.seed);
+                ladder.explore(axes, folds, teacher, Progress::SILENT);
             }
         }
         _ => {}
@@ -75,6 +77,22 @@ pub(super) fn climb(
 }
 
 impl Ladder<'_, '_> {
+    fn explore(
+        &mut self,
+        axes: usize,
+        folds: &Folds,
+        teacher: &dyn Fn() -> Option<Plain>,
+        progress: Progress<'_>,
+    ) {
+        if self.centres(GROUP.min(axes)) > 0 {
+            let mut rungs = self.grow(axes, None, progress);
+            if !self.learner.terms.is_field() {
+                self.teach(&mut rungs, folds, teacher);
+                self.narrow(&rungs);
+            }
+        }
+    }
+
     /// Up to the `wanted` number of centres, or else as far as they fit and gain.
     fn grow(&mut self, axes: usize, wanted: Option<usize>, progress: Progress<'_>) -> Vec<Rung> {
         let (mut rungs, mut stalls) = (Vec::<Rung>::new(), 0);
@@ -170,7 +188,8 @@ impl Ladder<'_, '_> {
     fn centres(&self, axes: usize) -> usize {
         let (room, terms) = (&self.candidates.room, &self.learner.terms);
         let plain = room.plain(terms.kernel.family, 1);
-        let learned = Shape { axes: Some(axes), linear: true, sets: terms.sets(), ..plain };
+        let learned =
+            Shape { axes: Some(axes), linear: terms.linear_ridge.is_some(), sets: terms.sets(), ..plain };
         let forms = self.plan.forms(if terms.is_field() { plain } else { learned });
         let counts = forms
             .flat_map(|shape| [shape, room.at_rank(shape, self.rank)])

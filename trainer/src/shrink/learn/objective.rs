@@ -233,7 +233,7 @@ mod tests {
             let terms = Terms {
                 kernel,
                 ridge: 0.1,
-                linear_ridge: 0.5,
+                linear_ridge: Some(0.5),
                 tasks: tasks as usize,
                 similarity: 0.6,
                 offset_ridge: 0.2,

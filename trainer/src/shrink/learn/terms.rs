@@ -10,6 +10,8 @@ use crate::tuning::Recipe;
 
 /// Tasks that are more alike than this differ only by an offset.
 const SAME: f64 = 0.99;
+/// A ridge that holds a weight at 0.
+const RIGID: f64 = 1e20;
 /// The prior variance of all the centres' weights together. Wide kernels overlap, and their weights cancel.
 const TOTAL_VARIANCE: f64 = 800.0;
 
@@ -20,7 +22,8 @@ pub(crate) struct Terms {
     pub kernel: Kernel,
     /// On the centres' weights it is this times their number.
     pub ridge: f64,
-    pub linear_ridge: f64,
+    /// Nothing if there is no linear part.
+    pub linear_ridge: Option<f64>,
     pub tasks: usize,
     /// The share of a weight's prior variance that all tasks have in common.
     pub similarity: f64,
@@ -46,7 +49,14 @@ impl Terms {
         let quieter = linear.map_or(1.0, |linear| (best.error / linear.error).powi(2).min(1.0));
         let linear_ridge = linear_ridge.map_or(noise, |own| own * quieter).max(1e-11 * rows as f64);
         let offset_ridge = noise.max(ridge) / TASK_OFFSET;
-        Self { kernel: Self::kernel(shape), ridge, linear_ridge, tasks, similarity, offset_ridge }
+        Self {
+            kernel: Self::kernel(shape),
+            ridge,
+            linear_ridge: Some(linear_ridge),
+            tasks,
+            similarity,
+            offset_ridge,
+        }
     }
 
     pub(super) fn kernel(shape: Shape) -> Kernel {
@@ -84,7 +94,7 @@ impl Terms {
         let ridges = |share: f64, offset: f64| {
             Matrix::from_fn(size, 1, |feature, _| match feature {
                 _ if feature < kernel => self.ridge * centres as f64 / share,
-                _ if feature < size - constants => self.linear_ridge / share,
+                _ if feature < size - constants => self.linear_ridge.unwrap_or(RIGID) / share,
                 _ => offset,
             })
         };
@@ -96,7 +106,8 @@ impl Terms {
         if self.tasks == 0 {
             return Some(vec![factor(grams.pop()?, &shared)?.solve(rights.pop()?)]);
         }
-        let own = ridges(if self.sets() == 1 { 1e-20 } else { 1.0 - self.similarity }, self.offset_ridge);
+        let own =
+            ridges(if self.sets() == 1 { RIGID.recip() } else { 1.0 - self.similarity }, self.offset_ridge);
         let (mut sums, mut parts) = (linalg::zeros(size, size + rights[0].ncols()), Vec::new());
         for (mut gram, right) in grams.into_iter().zip(rights) {
             gram.fill_upper_triangle_with_lower_triangle();
@@ -136,7 +147,7 @@ impl Terms {
             axes: Some(axes.clone()),
             centres: centres.clone(),
             weights: sets.rows(0, count).into_owned(),
-            linear: Some(sets.rows(count, inputs).into_owned()),
+            linear: self.linear_ridge.map(|_| sets.rows(count, inputs).into_owned()),
             mixes: vec![Matrix::identity(outputs, outputs); weights.len()],
             intercepts: weights.iter().map(|own| own.rows(count + inputs, 1).into_owned()).collect(),
         }

@@ -29,19 +29,23 @@ impl fmt::Display for Network {
 }
 
 impl Network {
-    /// The width nearest to the `budget`, with its cycles. It may be a little over, which favours it.
+    /// The widest that is within 2% of the `budget`, with its cycles.
     pub fn widened_to(self, budget: u64) -> Result<(Self, u64)> {
-        let with = |width| Self { width, ..self };
-        let reaching =
-            |factor: f64| (1..).map(with).find(|own| factor * own.guess() >= budget as f64).unwrap_or(self);
-        let first = reaching(1.0);
-        let mut network = reaching(first.cycles()? as f64 / first.guess());
+        let (with, most) = (|width| Self { width, ..self }, budget + budget / 50);
+        let passing =
+            |factor: f64| (1..).map(with).find(|own| factor * own.guess() > most as f64).unwrap_or(self);
+        let mut network = passing(1.0);
+        network = passing(network.cycles()? as f64 / network.guess());
+        // Past the limit, and then back until it fits.
+        while network.cycles()? <= most {
+            network.width += network.width.div_ceil(50);
+        }
         loop {
+            network.width -= network.width.div_ceil(100);
             let cycles = network.cycles()?;
-            if 100 * cycles >= 98 * budget {
+            if cycles <= most || network.width == 1 {
                 return Ok((network, cycles));
             }
-            network.width += network.width.div_ceil(40);
         }
     }
 
