@@ -66,10 +66,10 @@ impl Guard {
         let quantile = |values: Vec<f64>, share| {
             conformal(values.into_iter().enumerate().map(|(row, value)| (value, row)).collect(), share)
         };
-        let margin = quantile(beyond, WITHIN[0]).clamp(MARGINS[0], MARGINS[1]);
-        // With too few rows to place the quantile it is the largest distance, which is too small.
-        let is_short = WITHIN[1] * (rows.len() + 1) as f64 > rows.len() as f64;
-        let doubt = 1.0 + if is_short { 2.0 * DOUBT } else { DOUBT } / rows.len() as f64;
+        // With too few rows to place a quantile it is the largest value, which is too small.
+        let luck = if WITHIN[1] * (rows.len() + 1) as f64 > rows.len() as f64 { 2.0 } else { 1.0 };
+        let margin = (luck * quantile(beyond, WITHIN[0]).max(MARGINS[0])).min(MARGINS[1]);
+        let doubt = 1.0 + luck * DOUBT / rows.len() as f64;
         let radii = distances.into_iter().map(|own| doubt * quantile(own, WITHIN[1]).max(1.0)).collect();
 
         let range = |(values, axis): (&[f64], &Axis)| {
