@@ -35,7 +35,7 @@ fn draw(gamma: f64, noise: f64, size: usize, seed: u64) -> Result<(Dataset, Data
 }
 
 fn learn(samples: &Dataset, kernel: Family, filter: Filter) -> ModelFile {
-    fit(samples, &Settings { field: true, kernel: Some(kernel), filter, ..unassessed() })
+    fit(samples, &Settings { field: true, kernel: Some(kernel), filter, plain: true, ..unassessed() })
 }
 
 /// The relative RMS error of each of [`METHODS`], and then of the default's divergence-free part,

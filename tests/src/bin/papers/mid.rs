@@ -71,6 +71,7 @@ fn compare(title: &str, data: &Dataset, coupling: Arc<dyn Coupling>) -> Result<E
         let settings = Settings {
             kernel: Some(Family::Linear),
             filter,
+            plain: true,
             coupling: Some(coupling),
             validation: Validation::LeaveOneOut,
             ..Settings::default()
