@@ -116,8 +116,7 @@ fn by_validation<'c>(task: &Task<'_>, clusterings: &'c [Clustering]) -> Result<(
         (clustering, Regressor::tune(task, clustering, own.cluster, own.rates))
     };
     let tuned: Vec<_> = finalists.par_iter().map(tune).collect();
-    let charged = |one: &Result<Regressor>| one.as_ref().map_or(f64::INFINITY, |one| one.charged);
-    let best = tuned.into_iter().min_by(|a, b| charged(&a.1).total_cmp(&charged(&b.1)));
+    let best = tuned.into_iter().min_by(|a, b| Regressor::best_first(&a.1, &b.1));
     let (clustering, regressor) = best.expect("there is a finalist");
     Ok((clustering, regressor?))
 }

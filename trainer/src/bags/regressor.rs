@@ -4,8 +4,8 @@ use super::Pooling;
 use super::clustering::{Clustering, Task};
 use crate::filters::svr::{TOLERANCE, TUBE};
 use crate::kernels::Points;
-use crate::solve::{Design, Preparation, Problem, Scaling};
-use crate::train::Basis;
+use crate::shrink::Plain;
+use crate::solve::{Preparation, Problem, Scaling};
 use crate::tuning::{self, Recipe};
 use crate::{Family, Filter, Progress, Result, Settings, linalg, random};
 
@@ -70,19 +70,21 @@ impl Regressor {
 
     /// The first with the least charged error, or the first failure if all have failed.
     pub fn best(all: impl IntoIterator<Item = Result<Self>>) -> Result<Self> {
+        all.into_iter().min_by(Self::best_first).expect("there is a candidate")
+    }
+
+    /// By charged error, with failures last.
+    pub fn best_first(a: &Result<Self>, b: &Result<Self>) -> std::cmp::Ordering {
         let charged = |one: &Result<Self>| one.as_ref().map_or(f64::INFINITY, |one| one.charged);
-        all.into_iter().min_by(|a, b| charged(a).total_cmp(&charged(b))).expect("there is a candidate")
+        charged(a).total_cmp(&charged(b))
     }
 
     pub fn training(&self, task: &Task<'_>) -> Option<Training> {
         let Self { pooling, problem, recipe, .. } = self;
         let plan = task.plan.behind(pooling).ok()?;
-        let centres = Basis::within(&plan, &recipe.kernel, problem, plan.capacity).place(&plan, problem);
-        let fit = recipe.fit(
-            &Design::new(problem, &recipe.kernel, centres.as_ref())?,
-            &plan,
-            recipe.carried(&plan, problem),
-        )?;
+        let (plain, strength) =
+            (Plain { recipe: recipe.clone(), capacity: plan.capacity }, recipe.carried(&plan, problem));
+        let fit = plain.with_design(problem, &plan, |design| recipe.fit(design, &plan, strength))?;
         let residuals = &problem.targets - fit.outputs(&problem.points);
         Some(Training {
             error: problem.score(&residuals, &vec![0.0; problem.outputs()]),

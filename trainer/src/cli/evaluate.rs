@@ -44,10 +44,7 @@ pub fn run(options: &Options) -> Outcome {
     Ok(write!(
         io::stdout(),
         "{}{verdict}{}",
-        text::line(
-            "data",
-            text::plural(evaluation.rows, if model.bag_column().is_some() { "bag" } else { "row" })
-        ),
+        text::line("data", summary::rows(&model, evaluation.rows)),
         summary::details(&evaluation, &[])
     )?)
 }

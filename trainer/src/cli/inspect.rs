@@ -59,7 +59,7 @@ pub fn run(options: &Options) -> Outcome {
     }
     if let Some(notes) = file.notes() {
         text += &summary::choices(&model, &notes);
-        text += &line("fitted", text::plural(notes.rows, if notes.bags.is_some() { "bag" } else { "row" }));
+        text += &line("fitted", summary::rows(&model, notes.rows));
         text.extend(notes.held_out.as_ref().map(|own| summary::held_out(&model, own)));
     }
     Ok(write!(io::stdout(), "{text}{}", summary::cost(&model, board, cost, instructions))?)

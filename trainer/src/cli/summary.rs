@@ -124,6 +124,11 @@ fn preparation(preparation: Preparation) -> String {
     }
 }
 
+/// So many rows, or for a model of bags so many bags.
+pub fn rows(model: &Model<'_>, number: usize) -> String {
+    plural(number, if model.bag_column().is_some() { "bag" } else { "row" })
+}
+
 /// What training chose.
 pub fn choices(model: &Model<'_>, notes: &Notes) -> String {
     let shape = model.shape();
@@ -189,7 +194,7 @@ pub fn held_out(model: &Model<'_>, held_out: &HeldOut) -> String {
         HeldOutBy::Groups => ", in whole groups",
         HeldOutBy::Blocks => ", in whole blocks since neighbouring rows are near copies",
     };
-    let rows = plural(held_out.rows, if model.bag_column().is_some() { "bag" } else { "row" });
+    let rows = rows(model, held_out.rows);
     let outlying = held_out.outlying.map(|own| {
         let own = if held_out.accuracy.is_some() { format!("{:.1}%", 100.0 * own) } else { figure(own) };
         line("", format!("{own} on the most outlying tenth"))
