@@ -27,6 +27,7 @@ mod predict;
 mod self_test;
 mod shape;
 pub mod stages;
+pub mod update;
 
 pub use bag::{Bag, MAX_ITEMS, Pooled};
 pub use error::Error;

@@ -19,13 +19,16 @@
 //! # Ok::<(), kernlet::Error>(())
 //! ```
 
+pub mod background;
 mod bags;
 pub mod couplings;
 mod data;
 pub mod device;
+pub mod embed;
 mod error;
 mod export;
 mod filters;
+pub mod flash;
 mod kernels;
 pub mod limits;
 mod linalg;
@@ -33,6 +36,7 @@ pub mod mixture;
 mod model;
 mod progress;
 pub mod random;
+pub mod report;
 pub mod samples;
 mod search;
 mod shrink;

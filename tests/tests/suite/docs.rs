@@ -12,12 +12,13 @@ fn the_documented_commands_run() {
         crate::command::program().parent().unwrap().display(),
         std::env::var("PATH").unwrap()
     );
-    let pages = ["README.md", "docs/guide.md", "docs/budgets.md", "docs/bags.md"]
-        .map(|page| std::fs::read_to_string(repository(page)).unwrap())
-        .concat();
+    let guides = ["guide", "tables", "budgets", "bags", "background", "report", "flashing", "embedding"];
+    let pages = ["README.md".into()].into_iter().chain(guides.map(|name| format!("docs/{name}.md")));
+    let pages: String = pages.map(|page| std::fs::read_to_string(repository(&page)).unwrap()).collect();
     let commands: Vec<_> = pages
         .lines()
         .filter(|line| line.starts_with("kernlet ") && line.contains(['-', '>', '.']) && !line.ends_with('.'))
+        .filter(|line| !line.ends_with("# needs a board"))
         .collect();
     assert!(commands.len() > 15);
     for command in commands {

@@ -1,20 +1,29 @@
 //! kernlet from the outside: the library, the command line and the emulated boards.
 
 mod awkward;
+mod background;
 mod bags;
 mod boards;
 mod budget;
+mod categories;
 mod command;
 mod command_line;
 mod damage;
 mod docs;
+mod embedding;
+mod flashing;
 mod footprint;
+mod installation;
 mod kinds;
+mod limits;
 mod mathematics;
 mod mixture;
+mod mutations;
 mod real_data;
+mod report;
 mod svr;
 mod tables;
 mod training;
 mod trust;
+mod updates;
 mod wire;

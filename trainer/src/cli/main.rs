@@ -3,12 +3,16 @@
 mod answers;
 mod arguments;
 mod bar;
+mod device;
 mod evaluate;
+mod export;
+mod flash;
 mod inspect;
 mod map;
 mod predict;
 mod relevance;
 mod sample;
+mod subtract;
 mod summary;
 mod text;
 mod train;
@@ -16,7 +20,7 @@ mod train;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Why a command did not finish.
 #[derive(Debug, thiserror::Error)]
@@ -55,9 +59,23 @@ enum Command {
     Evaluate(evaluate::Options),
     /// Show what a model is, and what it costs on a board
     Inspect(inspect::Options),
+    /// Subtract a subject's background from a scan, and read what is left
+    Subtract(subtract::Options),
+    /// Write the firmware and a model to a board, or to an image file
+    Flash(flash::Options),
+    /// Ask a board over its serial link, or send it a new model
+    Device(device::Options),
+    /// Write a model for use in your own C or Rust firmware
+    Export(export::Options),
     /// Write a simulated table to try
     #[command(subcommand)]
     Sample(sample::Options),
+    /// Write the completions for a shell
+    #[command(after_help = "Example:\n  kernlet completions bash > ~/.local/share/bash-completion/completions/kernlet")]
+    Completions {
+        /// The shell to write them for
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
@@ -66,7 +84,12 @@ fn main() -> ExitCode {
         Command::Predict(options) => predict::run(&options),
         Command::Evaluate(options) => evaluate::run(&options),
         Command::Inspect(options) => inspect::run(&options),
+        Command::Subtract(options) => subtract::run(&options),
+        Command::Flash(options) => flash::run(&options),
+        Command::Device(options) => device::run(&options),
+        Command::Export(options) => export::run(&options),
         Command::Sample(options) => sample::run(&options),
+        Command::Completions { shell } => completions(shell),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -77,6 +100,13 @@ fn main() -> ExitCode {
             ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Outcome {
+    // The generator panics where it cannot write, so it gets memory and not the pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "kernlet", &mut script);
+    Ok(io::stdout().write_all(&script)?)
 }
 
 fn print_json(value: &serde_json::Value) -> Outcome {

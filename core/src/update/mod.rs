@@ -1,0 +1,1 @@
+//! Two slots of flash, and safe updates between them.

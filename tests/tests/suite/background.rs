@@ -1,0 +1,1 @@
+//! Background subtraction, on the PC and on the boards.

@@ -1,0 +1,1 @@
+//! Flash plans, images and probes.

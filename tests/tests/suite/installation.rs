@@ -1,0 +1,1 @@
+//! kernlet away from its checkout.

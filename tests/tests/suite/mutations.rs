@@ -1,0 +1,1 @@
+//! Seeded mutations of model files and wire frames.

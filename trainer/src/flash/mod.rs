@@ -1,0 +1,1 @@
+//! Writing firmware and models to a chip.
