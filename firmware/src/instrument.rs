@@ -27,7 +27,8 @@ impl<'a> Instrument<'a> {
         frame: &'a mut [u8],
         working: &'a mut [f32],
     ) -> Self {
-        let predictor = slot::newest_model(slots, board, working).map(|model| Predictor::new(model, working));
+        let predictor = kernlet_core::update::newest(slots, working, |model| slot::check_fit(model, board))
+            .map(|active| Predictor::new(active.model, working));
         Self { board, predictor, gatherer: Gatherer::default(), frame }
     }
 

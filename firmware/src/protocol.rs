@@ -3,6 +3,7 @@
 //! Postcard sends a variant's position, so a new one goes at the end.
 
 use kernlet_core::Responsibility;
+use kernlet_core::update::UpdateError;
 use serde::{Deserialize, Serialize};
 
 /// The version of these messages.
@@ -111,4 +112,17 @@ pub enum Refusal {
     NoBag,
     #[error("the board's bag has {items} items, which is not what the request expects")]
     OutOfStep { items: u32 },
+    #[error(transparent)]
+    Update(UpdateError),
+}
+
+impl From<UpdateError> for Refusal {
+    fn from(error: UpdateError) -> Self {
+        match error {
+            UpdateError::Model(error) => Self::Model(error),
+            UpdateError::Empty => Self::NoModel,
+            UpdateError::TooLarge { needed, available } => Self::Flash { needed, available },
+            other => Self::Update(other),
+        }
+    }
 }

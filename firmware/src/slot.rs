@@ -1,20 +1,10 @@
-//! A model's place in flash: a sequence number, a commit word, and then the model.
+//! Whether a model suits a board's slots and its RAM.
 
 use kernlet_core::Model;
+pub use kernlet_core::update::HEADER_BYTES;
 
 use crate::board::Board;
 use crate::protocol::Refusal;
-
-/// The size of what precedes the model.
-pub const HEADER_BYTES: usize = 8;
-
-/// Written last. Erased flash is all ones and QEMU's unloaded flash all zeros, so both are empty.
-const COMMITTED: [u8; 4] = *b"SLOT";
-
-/// The start of a slot that holds a model.
-pub fn header(sequence: u32) -> [u8; HEADER_BYTES] {
-    bytemuck::cast([sequence.to_le_bytes(), COMMITTED])
-}
 
 /// The size of the largest model that a board holds.
 pub const fn capacity(board: &Board) -> usize {
@@ -37,34 +27,4 @@ pub fn check_fit(model: &Model<'_>, board: &Board) -> Result<(), Refusal> {
     } else {
         Ok(())
     }
-}
-
-/// The newest model that passes its checks, or what is wrong with the newest there is.
-pub(crate) fn newest_model<'a>(
-    slots: [&'a [u8]; 2],
-    board: &Board,
-    scratch: &mut [f32],
-) -> Result<Model<'a>, Refusal> {
-    let mut committed = slots.map(|slot| {
-        let (sequence, rest) = slot.split_first_chunk()?;
-        Some((u32::from_le_bytes(*sequence), rest.strip_prefix(&COMMITTED)?))
-    });
-    if committed[1].map(|(sequence, _)| sequence) > committed[0].map(|(sequence, _)| sequence) {
-        committed.reverse();
-    }
-    let mut first_refusal = None;
-    for (_, bytes) in committed.into_iter().flatten() {
-        match checked(bytes, board, scratch) {
-            Ok(model) => return Ok(model),
-            Err(refusal) => first_refusal.get_or_insert(refusal),
-        };
-    }
-    Err(first_refusal.unwrap_or(Refusal::NoModel))
-}
-
-fn checked<'a>(bytes: &'a [u8], board: &Board, scratch: &mut [f32]) -> Result<Model<'a>, Refusal> {
-    let model = Model::open(bytes)?;
-    check_fit(&model, board)?;
-    model.self_test(scratch)?;
-    Ok(model)
 }

@@ -329,7 +329,7 @@ fn seventy_thousand_centres_are_summed_and_are_refused_by_a_board() {
         [70_000.0, 35_000.0]
     );
     let refusal = Emulator::connect(BOARDS[0], &file, Progress::SILENT).err().unwrap().to_string();
-    assert!(refusal.contains(&file.bytes().len().to_string()) && refusal.contains("393208"), "{refusal}");
+    assert!(refusal.contains(&file.bytes().len().to_string()) && refusal.contains("393184"), "{refusal}");
 }
 
 #[test]
@@ -340,7 +340,7 @@ fn a_board_takes_the_newest_slot_that_passes_its_checks() {
     let mut stages = handmade::decode(new.bytes());
     stages.iter_mut().find(|stage| stage.tag.starts_with("gaussian")).unwrap().numbers[16] *= 1.001;
     let (miscomputed, uncommitted) =
-        (handmade::encode(&stages), [&[9, 0, 0, 0, 255, 255, 255, 255], new.bytes()].concat());
+        (handmade::encode(&stages), [&[255; 32], new.bytes()].concat());
     let (old_id, new_id) = (Ok(old.open().id()), Ok(new.open().id()));
     let cases = [
         (vec![], Err(Refusal::NoModel)),

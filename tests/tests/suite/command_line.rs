@@ -84,7 +84,7 @@ fn a_model_too_big_for_a_board_is_refused_with_both_sizes() {
     assert!(summary.contains("does not fit the microbit"));
     folder.refuses(
         "predict m.kern t.csv --on emulator --board microbit",
-        &[&folder.read("m.kern").len().to_string(), "98296"],
+        &[&folder.read("m.kern").len().to_string(), "98272"],
     );
 }
 

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use kernlet_firmware::slot;
+use kernlet_core::update;
 use tempfile::TempDir;
 
 use super::trace::{Count, Counter};
@@ -33,7 +33,7 @@ pub struct Emulator {
 
 /// What a flash slot holds for this model.
 pub fn slot_image(model: &[u8], sequence: u32) -> Vec<u8> {
-    [&slot::header(sequence), model].concat()
+    [&update::header(sequence), model].concat()
 }
 
 impl Emulator {
