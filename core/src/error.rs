@@ -55,6 +55,16 @@ pub enum Error {
     EmptyBag,
     #[error("the bag has as many items as it can hold")]
     FullBag,
+    #[error("the model was trained without `--profile` or `--reading`, so it cannot read a scan")]
+    NoBackground,
+    #[error("no scan has been begun, or a prediction has ended it")]
+    NoScan,
+    #[error("the sample's value, or its residual, is not a finite number")]
+    NonFiniteSample,
+    #[error(
+        "the scan misses part of the profile: it has no sample near trained position {index} (counting from 0)"
+    )]
+    ScanGap { index: u32 },
 }
 
 impl Error {

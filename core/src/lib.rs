@@ -19,6 +19,7 @@
 compile_error!("model files are little-endian and are read in place");
 
 pub mod arithmetic;
+mod background;
 mod bag;
 mod error;
 pub mod format;
@@ -29,6 +30,7 @@ mod shape;
 pub mod stages;
 pub mod update;
 
+pub use background::{Background, Overload, Scan};
 pub use bag::{Bag, MAX_ITEMS, Pooled};
 pub use error::Error;
 pub use format::{Aligned, Names};

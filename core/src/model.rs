@@ -2,7 +2,7 @@
 
 use crate::format::{Description, Header, Names, checksum, tag};
 use crate::stages::{Expand, Guard, Half, Kernel, Mix, Pool, Project, Read};
-use crate::{Error, Shape};
+use crate::{Background, Error, Shape};
 
 /// A validated view of a model file.
 #[derive(Clone, Debug)]
@@ -21,6 +21,8 @@ pub struct Model<'a> {
     pub(crate) body: Body<'a>,
     pub(crate) mix: Mix<'a>,
     pub(crate) read: Read<'a>,
+    #[cfg(feature = "background")]
+    background: &'a [f32],
     pub(crate) margins: &'a [f32],
     /// For each test vector, its inputs and then its outputs.
     pub(crate) tests: &'a [f32],
@@ -71,6 +73,8 @@ impl<'a> Model<'a> {
             body: Body::Half(Half::default()),
             mix: Mix::Scale(&[]),
             read: Read::Values,
+            #[cfg(feature = "background")]
+            background: &[],
             margins: &[],
             tests: &[],
             notes: &[],
@@ -136,6 +140,13 @@ impl<'a> Model<'a> {
     fn read_back(&mut self, description: &mut Description<'a>) -> Option<()> {
         let (inputs, outputs) = (self.inputs.len(), self.outputs.len());
         self.read = Read::open(description, outputs)?;
+        if cfg!(feature = "background") {
+            let _numbers = Background::open(description, self)?;
+            #[cfg(feature = "background")]
+            {
+                self.background = _numbers;
+            }
+        }
         if let Some(stage) = description.next(tag::MARGINS) {
             self.margins = stage.numbers::<1>(stage.sizes::<1>()?[0].min(outputs), 1)?.as_flattened();
         }
@@ -250,6 +261,7 @@ impl<'a> Model<'a> {
             outputs: self.outputs.len(),
             classifies: matches!(self.read, Read::Class(_)),
             curve_points: if let Read::Curve { points, .. } = self.read { points.into() } else { 0 },
+            subtracts: !self.background_numbers().is_empty(),
         }
     }
 
@@ -267,6 +279,14 @@ impl<'a> Model<'a> {
         return self.normalises;
         #[cfg(not(feature = "spectra"))]
         false
+    }
+
+    #[inline(always)]
+    pub(crate) fn background_numbers(&self) -> &'a [f32] {
+        #[cfg(feature = "background")]
+        return self.background;
+        #[cfg(not(feature = "background"))]
+        &[]
     }
 
     /// The length of x.

@@ -68,7 +68,7 @@ pub struct Prepared<'a, 's> {
 }
 
 impl<'a> Model<'a> {
-    /// The length of the scratch that a prediction needs. It does not depend on the number of centres.
+    /// The length of the scratch that a prediction, a bag or a scan needs. It does not depend on the number of centres.
     #[inline(never)]
     pub fn scratch_words(&self) -> usize {
         self.shape().scratch_words()

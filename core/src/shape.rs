@@ -37,6 +37,8 @@ pub struct Shape {
     pub classifies: bool,
     /// The outputs that a point of a curve is interpolated from, or 0 if there is no curve.
     pub curve_points: usize,
+    /// Whether the curve is a background, to be subtracted from a scan.
+    pub subtracts: bool,
 }
 
 /// The sizes of a bag model's mixture.
@@ -67,13 +69,16 @@ impl PoolShape {
 }
 
 impl Shape {
-    /// The length of the scratch that a prediction needs. It does not depend on the number of centres.
+    /// The length of the scratch that a prediction, a bag or a scan needs. It does not depend on the number of centres.
     pub fn scratch_words(&self) -> usize {
         let z = self.axes.unwrap_or(0).next_multiple_of(TILE);
         let u_and_z = if self.half { self.inputs.next_multiple_of(TILE) + z / 2 } else { self.inputs + z };
         let normalised = if self.normalises { self.inputs } else { 0 };
         let h = if self.half { self.values.next_multiple_of(GROUP) } else { self.values };
         let predicting = normalised + h + u_and_z.max(self.outputs.next_multiple_of(TILE));
+        if cfg!(feature = "background") && self.subtracts {
+            return crate::background::scratch_words(self.outputs, predicting);
+        }
         self.pool.map_or(predicting, |pool| {
             pool.state_words() + pool.inputs + 2 + predicting.max(pool.clusters.next_multiple_of(TILE))
         })

@@ -30,6 +30,7 @@ pub mod tag {
     pub const MIX_MATRIX: &str = "mix-matrix";
     pub const CLASS: &str = "class";
     pub const CURVE: &str = "curve";
+    pub const BACKGROUND: &str = "background";
     pub const MARGINS: &str = "margins";
     pub const TESTS: &str = "tests";
     pub const NOTES: &str = "notes";
@@ -70,6 +71,8 @@ pub mod tag {
         CLASS,
         #[cfg(feature = "curves")]
         CURVE,
+        #[cfg(feature = "background")]
+        BACKGROUND,
         MARGINS,
         TESTS,
         NOTES,

@@ -73,6 +73,14 @@ fn exercise(model: &Model<'_>, working: &mut [f32]) -> Option<()> {
         black_box(bag.finish(model.test_task(0), black_box(None)).ok()?.prediction.interval(black_box(0)));
         return Some(());
     }
+    #[cfg(feature = "everything")]
+    if let (Some(positions), Some(_)) = (model.positions(), model.background()) {
+        black_box(model.begin_scan(black_box(inputs), scratch).ok()?.background());
+        for &position in positions {
+            black_box(model.resume_scan(scratch).ok()?.push(position, black_box(1.0)).ok()?);
+        }
+        black_box(model.resume_scan(scratch).ok()?.finish().ok()?.interval());
+    }
     black_box(model.predict(black_box(Query::new(inputs).task(model.test_task(0))), scratch).ok()?);
     Some(())
 }

@@ -43,9 +43,13 @@ pub fn random_shape(kind: usize, random: &mut impl Rng) -> Shape {
         outputs,
         classifies,
         curve_points: if !classifies && outputs > 1 && one_in(5) { points.clamp(2, outputs) } else { 0 },
+        subtracts: false,
     };
     if kernel != Some(Kernel::Helmholtz) {
-        return shape;
+        return Shape {
+            subtracts: shape.curve_points > 0 && shape.pool.is_none() && shape.sets == 1,
+            ..shape
+        };
     }
     let inputs = 2 + inputs % 3;
     let (values, outputs) = (3 * inputs, 3 * inputs);
@@ -142,6 +146,10 @@ pub fn stages_of(shape: &Shape, random: &mut impl Rng) -> Vec<Stage> {
     }
     if shape.curve_points > 0 {
         add("curve", &[shape.curve_points], (0..outputs).map(|position| position as f32).collect());
+    }
+    if shape.subtracts {
+        let profile = (0..outputs).map(|position| 1.0 / (1 + position) as f32);
+        add("background", &[1], profile.clone().chain(profile).chain([0.25, 0.5]).collect());
     }
     add("margins", &[outputs], numbers.real(outputs, 1.0).into_iter().map(f32::abs).collect());
     stages

@@ -1,5 +1,6 @@
 //! One small trained model of every kind.
 
+use kernlet::background::Subtraction;
 use kernlet::couplings::{Common, Given, Graph, Learned, Polynomial, Smooth};
 use kernlet::samples::{field, mid};
 use kernlet::{Centres, Dataset, Family, Filter, Labels, Matrix, ModelFile, Queries, Settings};
@@ -15,6 +16,11 @@ pub fn with_tasks(data: Dataset, count: usize) -> Dataset {
 pub fn as_classes(data: &Dataset) -> Dataset {
     let labels = data.outputs().values.row_iter().map(|row| format!("class {}", row.transpose().imax()));
     Dataset::classes(data.inputs().clone(), Labels::new("kind", labels)).unwrap()
+}
+
+/// Reads the simulated patients' iron, in grams.
+pub fn liver() -> Subtraction {
+    Subtraction::of_profile(mid::POSITIONS.map(mid::response).into(), mid::CALIBRATION)
 }
 
 /// Each with its name and some queries.
@@ -38,6 +44,7 @@ pub fn every_kind() -> Vec<(String, ModelFile, Queries)> {
         ),
         ("learned", curves.clone(), Settings { coupling: coupled(Learned { rank: Some(2) }), ..gaussian() }),
         ("parabola", curves.clone(), along(coupled(Polynomial::PARABOLA))),
+        ("background", curves.clone(), Settings { background: Some(liver()), ..along(None) }),
         ("smooth", curves, along(coupled(Smooth::default()))),
         ("missing cells", with_gaps(&plain, 0.3, 1), gaussian()),
         ("tasks", with_tasks(plain.clone(), 4), gaussian()),

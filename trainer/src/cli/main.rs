@@ -71,7 +71,9 @@ enum Command {
     #[command(subcommand)]
     Sample(sample::Options),
     /// Write the completions for a shell
-    #[command(after_help = "Example:\n  kernlet completions bash > ~/.local/share/bash-completion/completions/kernlet")]
+    #[command(
+        after_help = "Example:\n  kernlet completions bash > ~/.local/share/bash-completion/completions/kernlet"
+    )]
     Completions {
         /// The shell to write them for
         shell: clap_complete::Shell,

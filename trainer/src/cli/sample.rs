@@ -8,11 +8,17 @@ use crate::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Options {
-    /// Healthy volunteers of the MID biosusceptometer: body measurements, and the signal at -8, -6, … 8 cm
+    /// The MID biosusceptometer: healthy volunteers, or patients with iron in the liver
+    #[command(
+        after_help = "Example:\n  kernlet sample mid > volunteers.csv\n  kernlet sample mid patients > patients.csv"
+    )]
     Mid {
-        /// The number of volunteers
-        #[arg(long, default_value_t = mid::VOLUNTEERS as u32, value_parser = rows())]
-        rows: u32,
+        /// Which table
+        #[arg(default_value = "volunteers")]
+        table: MidTable,
+        /// The number of people [default: 84 volunteers, or 10 patients]
+        #[arg(long, value_parser = rows())]
+        rows: Option<u32>,
         /// Another seed gives other rows
         #[arg(long, default_value_t = 0)]
         seed: u64,
@@ -70,13 +76,28 @@ pub enum Options {
     },
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum MidTable {
+    /// Body measurements, and the signal at -8, -6, … 8 cm
+    Volunteers,
+    /// What iron adds at each position. An amplitude of 1 is 0.25 g
+    Profile,
+    /// Body measurements, and the true overload in grams
+    Patients,
+    /// Those patients' samples, for the same `--rows` and `--seed`
+    Scans,
+}
+
 fn rows() -> clap::builder::RangedI64ValueParser<u32> {
     clap::value_parser!(u32).range(1..=kernlet::limits::ROWS as i64)
 }
 
 pub fn run(options: &Options) -> Outcome {
     let data = match *options {
-        Options::Mid { rows, seed } => mid::volunteers(rows as usize, seed)?,
+        Options::Mid { table: MidTable::Volunteers, rows, seed } => {
+            mid::volunteers(rows.map_or(mid::VOLUNTEERS, |rows| rows as usize), seed)?
+        }
+        Options::Mid { table, rows, seed } => return clinic(table, rows.unwrap_or(10) as usize, seed),
         Options::Field { rows, dimensions, gamma, noise, seed } => {
             field::samples(rows as usize, dimensions.into(), gamma, noise, seed)?
         }
@@ -96,6 +117,32 @@ pub fn run(options: &Options) -> Outcome {
     writer.write_record(inputs.names.iter().chain(&outputs.names))?;
     for (inputs, outputs) in inputs.values.row_iter().zip(outputs.values.row_iter()) {
         writer.serialize(inputs.iter().chain(&outputs).map(|&value| value as f32).collect::<Vec<_>>())?;
+    }
+    Ok(writer.flush()?)
+}
+
+/// The tables that go with the volunteers'.
+fn clinic(table: MidTable, count: usize, seed: u64) -> Outcome {
+    let mut writer = csv::Writer::from_writer(io::stdout().lock());
+    let patients = (1..).map(|number| format!("patient {number}")).zip(mid::patients(count, seed));
+    if table == MidTable::Profile {
+        writer.write_record(["position", "response"])?;
+        for position in mid::POSITIONS {
+            writer.serialize([position as f32, mid::response(position) as f32])?;
+        }
+    } else if table == MidTable::Patients {
+        writer.write_record([&["subject"][..], &mid::INPUTS, &["true_overload"]].concat())?;
+        for (name, patient) in patients {
+            writer.serialize((name, patient.measurements, patient.overload))?;
+        }
+    } else {
+        writer.write_record(["subject", "position", "value"])?;
+        let mut random = kernlet::random::seeded(!seed);
+        for (name, patient) in patients {
+            for sample in patient.scan(mid::uneven_positions(&mut random), &mut random).samples {
+                writer.serialize((&name, sample))?;
+            }
+        }
     }
     Ok(writer.flush()?)
 }

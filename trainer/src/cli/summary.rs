@@ -1,5 +1,6 @@
 //! Models and errors in words, for people.
 
+use kernlet::background::BackgroundNotes;
 use kernlet::device::{Cost, check_fit};
 use kernlet::{
     BagNotes, Board, Confusion, Dataset, Evaluation, HeldOut, HeldOutBy, Model, Notes, Preparation, Tradeoff,
@@ -168,7 +169,23 @@ pub fn choices(model: &Model<'_>, notes: &Notes) -> String {
             shown(&list(&[Some(notes.coupling.clone()), notes.coupling_detail.clone(), tasks])),
         );
     }
+    text.extend(notes.background.as_ref().map(overload));
     text
+}
+
+/// How a scan is read, and how well that went for held-out subjects.
+fn overload(notes: &BackgroundNotes) -> String {
+    let reading = if notes.own_weights { "the weighted sum of" } else { "the profile's amplitude in" };
+    let mut text = line("overload", format!("{} × {reading} the residual", notes.calibration));
+    if let (Some(rmse), Some(margin), Some(share)) = (notes.rmse, notes.margin, notes.coverage) {
+        let (rmse, margin, share) = (figure(rmse), figure(margin), percent(share));
+        text += &line("", format!("RMS error {rmse} on held-out subjects, and ±{margin} covers {share}"));
+    }
+    text
+}
+
+fn percent(share: f32) -> String {
+    format!("{}%", (1000.0 * share).round() / 10.0)
 }
 
 /// The one figure that says how good a model is.
@@ -199,9 +216,9 @@ pub fn held_out(model: &Model<'_>, held_out: &HeldOut) -> String {
         let own = if held_out.accuracy.is_some() { format!("{:.1}%", 100.0 * own) } else { figure(own) };
         line("", format!("{own} on the most outlying tenth"))
     });
-    let coverage = held_out.coverage.map(|share| {
-        line("intervals", format!("cover {}% of held-out values", (1000.0 * share).round() / 10.0))
-    });
+    let coverage = held_out
+        .coverage
+        .map(|share| line("intervals", format!("cover {} of held-out values", percent(share))));
     line("held out", format!("{rows} that took no part in any choice{how}"))
         + &verdict(held_out.error.into(), held_out.accuracy.map(f64::from))
         + &outlying.unwrap_or_default()

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use kernlet::background::{self, Subtraction};
 use kernlet::couplings::{self, Coupling};
 use kernlet::device::Cost;
 use kernlet::mixture::Covariance;
@@ -18,11 +19,13 @@ const ROWS: &str = "What the rows are";
 const FIT: &str = "What to fit (tuned by validation if left out)";
 const COUPLING: &str = "How the outputs, or the tasks, are related (tuned if left out)";
 const BAGS: &str = "How bags are pooled (tuned if left out)";
+const BACKGROUND: &str = "Background subtraction, for `kernlet subtract`";
 const COST: &str = "What it may cost";
 const VALIDATION: &str = "Validation";
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kernlet train examples/tecator.csv --outputs 'y_*' -o tecator.kern")]
+#[command(group(clap::ArgGroup::new("subtraction").multiple(true).requires("positions")))]
 pub struct Options {
     /// A CSV or TSV table, with a row for each example
     data: PathBuf,
@@ -121,6 +124,17 @@ pub struct Options {
     #[arg(long, value_name = "FILE", help_heading = COUPLING)]
     matrix: Option<PathBuf>,
 
+    /// A table of `position` and `response`: what an overload adds to a scan. Its least-squares amplitude
+    /// in the residual is the reading
+    #[arg(long, value_name = "FILE", group = "subtraction", help_heading = BACKGROUND)]
+    profile: Option<PathBuf>,
+    /// A table of `position` and `weight`, for another reading: the weighted sum of the residual
+    #[arg(long, value_name = "FILE", group = "subtraction", help_heading = BACKGROUND)]
+    reading: Option<PathBuf>,
+    /// The overload for a reading of 1 [default: 1]
+    #[arg(long, value_name = "FACTOR", requires = "subtraction", allow_hyphen_values = true, help_heading = BACKGROUND)]
+    calibration: Option<f64>,
+
     /// Train the most accurate model of at most this size, such as 8192 or 8K
     #[arg(long, value_name = "BYTES", value_parser = bytes, help_heading = COST)]
     max_flash: Option<usize>,
@@ -205,16 +219,15 @@ fn validation(text: &str) -> Result<Validation, &'static str> {
 pub fn run(options: &Options) -> Outcome {
     let coupling = options.coupling_name()?;
     for destination in [Some(&options.model), options.path.as_ref()].into_iter().flatten() {
-        check_destination(
-            destination,
-            [Some(&options.data), options.matrix.as_ref(), options.labels.as_ref()],
-        )?;
+        let others = [&options.matrix, &options.labels, &options.profile, &options.reading];
+        check_destination(destination, others.map(Option::as_ref).into_iter().chain([Some(&options.data)]))?;
     }
+    let background = options.subtraction()?;
     let (data, dropped, trained) = bar::with_bar(|progress| {
         progress.report("reading", 0.0);
         let (data, dropped) = Dataset::read(&options.data, &options.roles(), options.table.dialect())?;
         let coupling = coupling.map(|name| options.coupling(name, &data)).transpose()?;
-        let trained = kernlet::train(&data, &options.settings(coupling), progress)?;
+        let trained = kernlet::train(&data, &options.settings(coupling, background), progress)?;
         Ok::<_, Failure>((data, dropped, trained))
     })?;
     if let Some(path) = &options.path {
@@ -263,7 +276,7 @@ impl Options {
         }
     }
 
-    fn settings(&self, coupling: Option<Arc<dyn Coupling>>) -> Settings {
+    fn settings(&self, coupling: Option<Arc<dyn Coupling>>, background: Option<Subtraction>) -> Settings {
         let &Self { kernel, width, degree, field, gamma, filter, lambda, iterations, seed, .. } = self;
         let (centres, validation) = (self.centres.unwrap_or_default(), self.validation.unwrap_or_default());
         let (positions, board, assess, path) =
@@ -279,6 +292,7 @@ impl Options {
             iterations,
             coupling,
             positions,
+            background,
             centres,
             plain: self.plain,
             board,
@@ -295,6 +309,15 @@ impl Options {
             path,
             seed,
         }
+    }
+
+    fn subtraction(&self) -> kernlet::Result<Option<Subtraction>> {
+        let (positions, dialect) = (self.positions.as_deref().unwrap_or_default(), Default::default());
+        let profile = self.profile.as_ref().map(|path| background::read_profile(path, positions, dialect));
+        let weights = self.reading.as_ref().map(|path| background::read_weights(path, positions, dialect));
+        let (profile, weights, calibration) =
+            (profile.transpose()?, weights.transpose()?, self.calibration.unwrap_or(1.0));
+        Ok((profile.is_some() || weights.is_some()).then_some(Subtraction { profile, weights, calibration }))
     }
 
     /// An option that belongs to one coupling chooses it.

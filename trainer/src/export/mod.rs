@@ -15,6 +15,7 @@ use kernlet_core::arithmetic::fixed::GROUP;
 use kernlet_core::format::tag;
 use rand::RngExt;
 
+use crate::background::Subtraction;
 use crate::bags::Pooling;
 use crate::kernels::{Family, Points};
 use crate::model::Notes;
@@ -47,6 +48,8 @@ pub(crate) struct Export<'a> {
 pub(crate) struct Trimmings<'a> {
     /// Where the outputs lie along a curve, and how many a point is interpolated from.
     pub curve: Option<(&'a [f64], usize)>,
+    /// If that curve is a background, how a residual is read. The interval is in the notes.
+    pub subtraction: Option<&'a Subtraction>,
     /// The half widths of the intervals, or nothing.
     pub margins: &'a [f64],
     /// If the rows are exemplars, what made them and out of which bags.
@@ -227,6 +230,11 @@ impl<'a> Export<'a> {
         let mut stages = self.front(body, trimmings.pool, trimmings.checks);
         if let Some((positions, points)) = trimmings.curve {
             stages.stage(tag::CURVE, &points, positions.iter().copied());
+        }
+        if let Some(subtraction) = trimmings.subtraction {
+            let margin = trimmings.notes.background.as_ref().and_then(|notes| notes.margin).map(f64::from);
+            let numbers = subtraction.numbers().into_iter().chain(margin);
+            stages.stage(tag::BACKGROUND, &usize::from(margin.is_some()), numbers);
         }
         if !trimmings.margins.is_empty() {
             stages.stage(tag::MARGINS, &trimmings.margins.len(), trimmings.margins.iter().copied());

@@ -14,6 +14,8 @@ use crate::{Board, Dataset, Family, Preparation, Settings, device};
 const DESCRIPTION_BYTES: usize = 200;
 /// The notes, without those of bags.
 const NOTES_BYTES: usize = 400;
+/// The tag, the notes, the factor and the margin of background subtraction.
+const BACKGROUND_BYTES: usize = 160;
 
 /// Each figure that it gives is an upper bound.
 #[derive(Clone, Debug)]
@@ -52,6 +54,7 @@ impl Room {
                 .positions
                 .as_ref()
                 .map_or(0, |positions| positions.len().min(MAX_CURVE_POINTS)),
+            subtracts: settings.background.is_some(),
             ..Shape::default()
         };
         let slot = kernlet_firmware::slot::capacity(settings.board);
@@ -119,8 +122,11 @@ impl Room {
         let mix = self.tasks
             * if shape.mixes_by_scale { 2 * outputs } else { outputs.next_multiple_of(TILE) * (1 + values) };
         let read = (usize::from(!shape.classifies) + usize::from(shape.curve_points > 0)) * outputs;
+        let background = usize::from(shape.subtracts) * (BACKGROUND_BYTES + 8 * outputs);
         let expand = usize::from(shape.linear) * linear + project + tiles * tile;
-        self.text_bytes + 4 * (pool + guard + expand + mix + read + TEST_VECTORS * (inputs + outputs))
+        self.text_bytes
+            + background
+            + 4 * (pool + guard + expand + mix + read + TEST_VECTORS * (inputs + outputs))
     }
 
     /// For a model of bags, those of an item or of finishing, whichever are more.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::BagNotes;
+use crate::background::BackgroundNotes;
 use crate::export::Arranged;
 use crate::filters::Strength;
 use crate::kernels::{Kernel, Shape};
@@ -55,6 +56,9 @@ pub struct Notes {
     /// For a model of bags.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bags: Option<BagNotes>,
+    /// For a model that subtracts a background.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub background: Option<BackgroundNotes>,
     /// The error on rows that took no part in any choice.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_out: Option<HeldOut>,
@@ -120,6 +124,7 @@ impl Notes {
             unconverged: false,
             rows,
             bags: None,
+            background: None,
             held_out: None,
         }
     }

@@ -12,7 +12,7 @@ use crate::{Bags, Error, Queries, Result, limits};
 ///
 /// For a model of bags the whole table is one batch, since a bag's rows may be anywhere in it.
 pub struct QueryReader<'a> {
-    pub(super) table: Table,
+    pub(crate) table: Table,
     pub(super) drop_incomplete: bool,
     inputs: Vec<usize>,
     task: Option<(usize, Known<'a>)>,
@@ -115,7 +115,7 @@ impl<'a> QueryReader<'a> {
         self.table.share_read()
     }
 
-    pub(super) fn batch_with(
+    pub(crate) fn batch_with(
         &mut self,
         rows: usize,
         mut also: impl FnMut(&Table) -> Result<()>,

@@ -1,9 +1,10 @@
 //! What held-out rows say of a way of training: its error, and the width of its intervals.
 
 use super::trial::Calibration;
+use crate::background::Subtraction;
 use crate::model::HeldOut;
 use crate::validation::{Evaluation, HeldOutBy, Units, margins};
-use crate::{Columns, Dataset, Matrix, Predictions};
+use crate::{Columns, Dataset, Matrix, Predictions, Result, Settings};
 
 /// The errors of models that were tuned, fitted and exported like the final one, each without the rows
 /// it is tested on.
@@ -40,16 +41,24 @@ impl Assessment {
         Self { rows, predictions, evaluation, outlying }
     }
 
-    pub(super) fn calibration(&self, data: &Dataset, units: &Units, coverage: f64) -> Calibration {
+    pub(super) fn calibration(
+        &self,
+        data: &Dataset,
+        units: &Units,
+        settings: &Settings,
+    ) -> Result<Calibration> {
         let group =
             |&row: &usize| if units.held_out_by == HeldOutBy::Groups { units.reporting[row] } else { row };
         let (groups, truth) =
             (self.rows.iter().map(group).collect::<Vec<_>>(), data.outputs().values.select_rows(&self.rows));
-        let coverage = data.class_column().is_none().then_some(coverage);
-        Calibration {
+        let coverage = data.class_column().is_none().then_some(settings.coverage);
+        let calibrated =
+            |own: &Subtraction| own.calibrated(&truth, &self.predictions, &groups, settings.coverage);
+        Ok(Calibration {
+            background: settings.background.as_ref().map(calibrated).transpose()?,
             held_out: Some(HeldOut::new(&self.evaluation, &self.outlying, units.held_out_by, coverage)),
             margins: coverage
                 .map_or(Vec::new(), |coverage| margins(&truth, &self.predictions, &groups, coverage)),
-        }
+        })
     }
 }

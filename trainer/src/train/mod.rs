@@ -100,7 +100,7 @@ pub fn train(data: &Dataset, settings: &Settings, progress: Progress<'_>) -> Res
     progress.report("fitting", 1.0 - 0.25 * each);
     let assessment = assess(data, &folds, tested, &is_outlying);
     let calibration =
-        assessment.as_ref().map(|assessment| assessment.calibration(data, &units, settings.coverage));
+        assessment.as_ref().map(|assessment| assessment.calibration(data, &units, settings)).transpose()?;
     let (model, path) =
         choices.model(data, &plan, &units, &calibration.unwrap_or_default(), settings.path)?;
     if settings.centres == Centres::Auto {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use kernlet_core::stages::MAX_DEGREE;
 
 use super::{Centres, Precision, Settings};
+use crate::background::Subtraction;
 use crate::bags::Pooling;
 use crate::couplings::{self, Coupling, Independent, Prior, Related};
 use crate::export::Room;
@@ -48,6 +49,8 @@ impl<'a> Plan<'a> {
         let field = settings.field || settings.kernel == Some(Family::Helmholtz);
         check_kind(data, settings, field)?;
         check_bags(data, settings, field)?;
+        let objection = |own: &Subtraction| own.objection(data, settings.positions.as_deref());
+        settings.background.as_ref().and_then(objection).map_or(Ok(()), |why| Err(Error::Settings(why)))?;
         let families = families(settings, field)?;
         let tasks = data.tasks().map_or(0, |tasks| tasks.names().len());
         let related = if tasks > 0 { tasks } else { data.outputs().names.len() };

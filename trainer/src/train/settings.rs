@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::background::Subtraction;
 use crate::couplings::Coupling;
 use crate::mixture::Covariance;
 use crate::{Board, Family, Filter, Select, Validation};
@@ -52,6 +53,8 @@ pub struct Settings {
     pub coupling: Option<Arc<dyn Coupling>>,
     /// Where each output lies along a curve. The model can then be read at any place between.
     pub positions: Option<Vec<f64>>,
+    /// Takes that curve as a background, and says how to read what a scan holds beyond it.
+    pub background: Option<Subtraction>,
     /// The size of the model.
     pub centres: Centres,
     /// Keeps to a plain kernel model: no learned centres, no spectra, and as many centres as fit.
@@ -98,6 +101,7 @@ impl Default for Settings {
             iterations: None,
             coupling: None,
             positions: None,
+            background: None,
             centres: Centres::Auto,
             plain: false,
             board: crate::BOARDS[0],

@@ -4,6 +4,7 @@ use kernlet_core::Shape;
 use kernlet_core::stages::MAX_CURVE_POINTS;
 
 use super::{Plan, prepare};
+use crate::background::{BackgroundNotes, Subtraction};
 use crate::bags::{self, Pooling};
 use crate::export::{Arranged, Export, Exported, Pool, Trimmings};
 use crate::model::{HeldOut, Notes};
@@ -33,6 +34,7 @@ pub(super) struct Choices {
 pub(super) struct Calibration {
     pub held_out: Option<HeldOut>,
     pub margins: Vec<f64>,
+    pub background: Option<BackgroundNotes>,
 }
 
 /// Makes every choice that the plan leaves open.
@@ -115,10 +117,14 @@ impl Choices {
                 calibration.held_out.clone(),
                 pool.map(|pool| pool.pooling.notes.clone()),
             );
+            let subtraction = settings.background.as_ref();
+            let background = calibration.background.clone().or(subtraction.map(Subtraction::notes));
+            let notes = Notes { background, ..notes };
             let points =
                 |positions: &[f64]| exact_points.clamp(CURVE_POINTS, MAX_CURVE_POINTS).min(positions.len());
             let trimmings = Trimmings {
                 curve: settings.positions.as_deref().map(|positions| (positions, points(positions))),
+                subtraction,
                 margins: &calibration.margins,
                 pool,
                 checks: room.with_checks(Shape { half: *half, ..fit.shape(room.frame) }).checks,
