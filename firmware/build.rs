@@ -13,9 +13,22 @@ fn main() {
 
     let features = variable("CARGO_CFG_FEATURE");
     let Some(board) = features.split(',').find_map(board::Board::named) else { return };
+    let (flash, ram, mark) = (board.firmware, board.ram, board.firmware.start + board::MARK_OFFSET);
     let memory = format!(
-        "MEMORY {{\n  FLASH : ORIGIN = {:#x}, LENGTH = {}\n  RAM : ORIGIN = {:#x}, LENGTH = {}\n}}\n",
-        board.firmware.start, board.firmware.bytes, board.ram.start, board.ram.bytes
+        "MEMORY {{
+  FLASH : ORIGIN = {:#x}, LENGTH = {}
+  RAM : ORIGIN = {:#x}, LENGTH = {}
+}}
+SECTIONS {{ .mark {mark:#x} : {{ KEEP(*(.mark)) }} > FLASH }} INSERT AFTER .vector_table;
+_stext = {mark:#x} + {};
+ASSERT(ORIGIN(RAM) + LENGTH(RAM) - __euninit >= {}, \"the buffers leave too little RAM for the stack\");
+",
+        flash.start,
+        flash.bytes,
+        ram.start,
+        ram.bytes,
+        board::MARK.len(),
+        board::STACK_BYTES
     );
     let out = variable("OUT_DIR");
     fs::write(Path::new(&out).join("memory.x"), memory).expect("OUT_DIR is writable");

@@ -1,4 +1,4 @@
-//! Each board's memory map, written once for the linker, the firmware and the size check.
+//! Each board's memory map, written once for the linker, the firmware, the flasher and the size check.
 //!
 //! `build.rs` includes this file, so it uses nothing from the rest of the crate.
 
@@ -11,6 +11,34 @@ pub struct Region {
     pub bytes: usize,
 }
 
+impl Region {
+    /// The address after the last.
+    pub const fn end(self) -> u32 {
+        self.start + self.bytes as u32
+    }
+}
+
+/// Some bits of a register that tell one chip from another.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Signature {
+    /// What the bits mean.
+    pub name: &'static str,
+    /// The register's address.
+    pub address: u32,
+    /// Which bits.
+    pub mask: u32,
+    /// What they hold, shifted down.
+    pub value: u32,
+}
+
+/// Tells a flasher that a chip holds this firmware.
+pub const MARK: [u8; 16] = *b"kernlet firmware";
+/// After the vector table, and within the first sector, so that any other firmware replaces it.
+pub const MARK_OFFSET: u32 = 0x300;
+
+/// The RAM that the linker must leave for the stack. The tests measure that it is enough.
+pub const STACK_BYTES: usize = 3584;
+
 /// A board that the firmware runs on.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Board {
@@ -22,12 +50,18 @@ pub struct Board {
     pub rustflags: &'static [&'static str],
     /// The machine that QEMU emulates it as.
     pub machine: &'static str,
+    /// The chip's name in probe-rs.
+    pub chip: &'static str,
+    /// What a probe must read before it writes.
+    pub signatures: &'static [Signature],
     /// Whether the processor has floating-point instructions.
     pub fpu: bool,
     /// The flash that holds the firmware.
     pub firmware: Region,
     /// The flash that holds models, in whole erase sectors.
     pub slots: [Region; 2],
+    /// The size of the slots' sectors.
+    pub sector_bytes: usize,
     /// The RAM that the firmware is linked for.
     pub ram: Region,
     /// The most inputs, or outputs, that one message carries.
@@ -54,9 +88,15 @@ pub const STM32F405: Board = Board {
         NO_UNROLLING,
     ],
     machine: "netduinoplus2",
+    chip: "STM32F405RG",
+    signatures: &[
+        Signature { name: "device id", address: 0xe004_2000, mask: 0xfff, value: 0x413 },
+        Signature { name: "flash size in KiB", address: 0x1fff_7a20, mask: 0xffff_0000, value: 1024 },
+    ],
     fpu: true,
     firmware: Region { start: 0x0800_0000, bytes: 128 * KIB },
     slots: [Region { start: 0x0802_0000, bytes: 384 * KIB }, Region { start: 0x0808_0000, bytes: 384 * KIB }],
+    sector_bytes: 128 * KIB,
     ram: Region { start: 0x2000_0000, bytes: 128 * KIB },
     message_values: 8192,
     working_words: 20 * KIB,
@@ -68,9 +108,15 @@ pub const MICROBIT: Board = Board {
     target: "thumbv6m-none-eabi",
     rustflags: &[NO_UNROLLING],
     machine: "microbit",
+    chip: "nRF51822_xxAA",
+    signatures: &[
+        Signature { name: "page size", address: 0x1000_0010, mask: !0, value: 1024 },
+        Signature { name: "number of pages", address: 0x1000_0014, mask: !0, value: 256 },
+    ],
     fpu: false,
     firmware: Region { start: 0, bytes: 64 * KIB },
     slots: [Region { start: 0x1_0000, bytes: 96 * KIB }, Region { start: 0x2_8000, bytes: 96 * KIB }],
+    sector_bytes: KIB,
     ram: Region { start: 0x2000_0000, bytes: 16 * KIB },
     message_values: 1024,
     working_words: 2 * KIB,

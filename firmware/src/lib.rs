@@ -1,7 +1,7 @@
 //! The logic of a board that serves a kernlet model, portable over flash and serial port.
 //!
 //! An [`Instrument`] finds the model in a flash [`slot`], and answers the requests of the
-//! [`protocol`]. Each file in `src/bin` adds one chip's UART to it.
+//! [`protocol`]. Each file in `src/bin` adds one chip's UART, flash and watchdog to it.
 #![no_std]
 
 pub mod board;
@@ -13,4 +13,4 @@ mod predictor;
 pub mod protocol;
 pub mod slot;
 
-pub use instrument::Instrument;
+pub use instrument::{Instrument, Next};

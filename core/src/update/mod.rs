@@ -27,16 +27,12 @@ mod choose;
 mod slot;
 mod upload;
 
-use serde::{Deserialize, Serialize};
-
 pub use choose::{Active, newest};
 pub use slot::{BLOCK_BYTES, Block, FlashFailed, HEADER_BYTES, Slot, header, sequence};
 pub use upload::Upload;
 
 /// Why there is no model to run, or why an upload did not take.
-///
-/// Boards send these over the wire by position, so a new variant goes at the end.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message describes its variant")]
 pub enum UpdateError {

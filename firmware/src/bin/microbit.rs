@@ -1,27 +1,37 @@
 //! The first BBC micro:bit, with its UART on the pins that lead to the USB serial port.
 #![no_std]
 #![no_main]
-#![allow(unsafe_code, reason = "the register crate marks every write of a plain number unsafe")]
+#![allow(
+    unsafe_code,
+    reason = "it writes flash, and the register crate marks writes of plain numbers unsafe"
+)]
 
-use kernlet_firmware::{board::MICROBIT, chip, protocol::BAUD};
-use nrf51_pac::{Interrupt, Peripherals, UART0};
+use kernlet_firmware::board::{Board, MICROBIT};
+use kernlet_firmware::{chip, protocol::BAUD};
+use nrf51_pac::{Interrupt, Peripherals};
 
 const TX_PIN: usize = 24;
 const RX_PIN: usize = 25;
+/// This chip's watchdog runs on through a reset, so it must also outlast a probe's writing of all the flash.
+const WATCHDOG_SECONDS: u32 = 20;
 
 kernlet_firmware::firmware!(MICROBIT, set_up);
 
-struct Uart(UART0);
+struct Nrf51(Peripherals);
 
-fn set_up() -> Uart {
+fn set_up() -> Nrf51 {
     const { assert!(BAUD == 115_200) };
-    let Some(chip) = Peripherals::take() else { chip::restart() };
-    let uart = chip.UART0;
+    let Some(chip) = Peripherals::take() else { chip::fault() };
+    let uart = &chip.UART0;
+    // Paused in sleep, it needs no timer to feed it.
+    chip.WDT.config.write(|w| w.sleep().pause().halt().pause());
     chip.GPIO.outset.write(|w| w.pin24().set());
     chip.GPIO.pin_cnf[TX_PIN].write(|w| w.dir().output());
     chip.GPIO.pin_cnf[RX_PIN].write(|w| w.input().connect().pull().pullup());
-    // SAFETY: a 1 starts a task, and both pins exist.
+    // SAFETY: a 1 starts a task, the watchdog takes any count, and both pins exist.
     unsafe {
+        chip.WDT.crv.write(|w| w.bits(WATCHDOG_SECONDS * 32_768));
+        chip.WDT.tasks_start.write(|w| w.bits(1));
         // The RC oscillator is not exact enough for a UART: start the crystal.
         chip.CLOCK.tasks_hfclkstart.write(|w| w.bits(1));
         while chip.CLOCK.events_hfclkstarted.read().bits() == 0 {}
@@ -36,25 +46,67 @@ fn set_up() -> Uart {
         chip.TIMER0.tasks_start.write(|w| w.bits(1));
         chip.TIMER0.tasks_shutdown.write(|w| w.bits(1));
     }
-    Uart(uart)
+    Nrf51(chip)
 }
 
-impl chip::Uart for Uart {
+impl Nrf51 {
+    fn end_flash_operation(&self) {
+        cortex_m::asm::dsb();
+        while self.0.NVMC.ready.read().ready().is_busy() {}
+        self.0.NVMC.config.write(|w| w.wen().ren());
+    }
+}
+
+impl chip::Chip for Nrf51 {
+    const BOARD: &'static Board = &MICROBIT;
     type Interrupt = Interrupt;
     const INTERRUPT: Interrupt = Interrupt::UART0;
 
-    fn take(&mut self) -> Option<u8> {
-        (self.0.events_rxdrdy.read().bits() != 0).then(|| {
+    fn take(&self) -> Option<u8> {
+        let uart = &self.0.UART0;
+        (uart.events_rxdrdy.read().bits() != 0).then(|| {
             // Cleared first: reading moves the next byte up, which raises the event again.
-            self.0.events_rxdrdy.reset();
-            self.0.rxd.read().rxd().bits()
+            uart.events_rxdrdy.reset();
+            uart.rxd.read().rxd().bits()
         })
     }
 
-    fn send(&mut self, byte: u8) {
-        self.0.events_txdrdy.reset();
+    fn send(&self, byte: u8) {
+        let uart = &self.0.UART0;
+        uart.events_txdrdy.reset();
         // SAFETY: any byte may be sent.
-        self.0.txd.write(|w| unsafe { w.txd().bits(byte) });
-        while self.0.events_txdrdy.read().bits() == 0 {}
+        uart.txd.write(|w| unsafe { w.txd().bits(byte) });
+        while uart.events_txdrdy.read().bits() == 0 {}
+    }
+
+    fn sleep(&self) {
+        cortex_m::asm::wfi();
+    }
+
+    fn feed(&self) {
+        self.0.WDT.rr[0].write(|w| w.rr().reload());
+    }
+
+    fn watchdog_fired(&self) -> bool {
+        let fired = self.0.POWER.resetreas.read().dog().is_detected();
+        // Writing a 1 clears it.
+        self.0.POWER.resetreas.write(|w| w.dog().detected());
+        fired
+    }
+
+    unsafe fn erase(&self, address: u32) {
+        self.0.NVMC.config.write(|w| w.wen().een());
+        // SAFETY: the caller vouches for the page.
+        self.0.NVMC.erasepage().write(|w| unsafe { w.bits(address) });
+        self.end_flash_operation();
+    }
+
+    #[inline(never)]
+    unsafe fn program(&self, address: *mut u32, word: u32) {
+        self.0.NVMC.config.write(|w| w.wen().wen());
+        cortex_m::asm::dsb();
+        // SAFETY: the caller vouches for the address.
+        unsafe { address.write_volatile(word) };
+        self.end_flash_operation();
     }
 }

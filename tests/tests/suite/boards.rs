@@ -1,21 +1,24 @@
 //! The real firmware on both emulated boards, against the PC.
 
+use kernlet::background::{Subtracted, subtract};
 use kernlet::device::{self, Cost, DeviceError, Emulator, slot_image};
 use kernlet::mixture::Covariance;
 use kernlet::random::{normal, seeded};
+use kernlet::samples::mid;
 use kernlet::{
     BOARDS, Centres, Dataset, Error, Labels, Matrix, ModelFile, Precision, Progress, Queries, Query,
     Settings, Shape,
 };
 use kernlet_core::PoolShape;
 use kernlet_core::stages::Kernel;
+use kernlet_firmware::board::STACK_BYTES;
 use kernlet_firmware::protocol::Refusal;
 use kernlet_tests::handmade::{self, Stage};
 use kernlet_tests::synthetic::{dataset, normals, waves};
 use kernlet_tests::{fit, plain_gaussian, unassessed};
 use rand::RngExt;
 
-use crate::kinds::every_kind;
+use crate::kinds::{every_kind, liver};
 
 /// Compares the vector code, the scalar code and every board that the model fits. Returns how many that is.
 #[track_caller]
@@ -37,9 +40,9 @@ pub fn assert_same_bits(name: &str, file: &ModelFile, queries: &Queries) -> usiz
     let boards: Vec<_> =
         BOARDS.into_iter().filter(|board| device::check_fit(&model, board).is_ok()).collect();
     for board in &boards {
-        let on_board =
-            Emulator::connect(board, file, Progress::SILENT).unwrap().predict(&model, queries).unwrap();
-        assert!(on_board.same_bits(&batch), "{name} on the {}", board.name);
+        let mut client = Emulator::connect(board, file, Progress::SILENT).unwrap();
+        assert!(client.predict(&model, queries).unwrap().same_bits(&batch), "{name} on the {}", board.name);
+        assert!(client.report().unwrap().health.stack_bytes as usize <= STACK_BYTES, "{name}");
     }
     boards.len()
 }
@@ -333,14 +336,80 @@ fn seventy_thousand_centres_are_summed_and_are_refused_by_a_board() {
 }
 
 #[test]
+fn a_boards_overload_has_the_bits_of_the_pc_and_follows_the_last_sample_within_5000_cycles() {
+    let (kernel, positions) = (Some(kernlet::Family::Linear), Some(mid::POSITIONS.into()));
+    let settings =
+        Settings { kernel, positions, background: Some(liver()), plain: true, ..Settings::default() };
+    let (file, mut random) = (fit(&mid::volunteers(mid::VOLUNTEERS, 1).unwrap(), &settings), seeded(1));
+    let scan = |patient: &mid::Person| patient.scan(mid::uneven_positions(&mut random), &mut random);
+    let mut scans: Vec<_> = mid::patients(12, 2).iter().map(scan).collect();
+    scans[1].inputs[2] *= 4.0;
+    let bits = |Subtracted { residuals, overload }| {
+        let numbers = residuals.into_iter().chain([overload.value, overload.margin.unwrap()]);
+        (numbers.map(f32::to_bits).collect::<Vec<_>>(), overload.unfamiliar)
+    };
+    assert!(subtract(&file.open(), &scans[1]).unwrap().overload.unfamiliar);
+    scans[2].samples.truncate(2);
+    scans[3].samples[4][0] = 99.0;
+    for board in BOARDS {
+        let mut client = Emulator::connect(board, &file, Progress::SILENT).unwrap();
+        for (index, scan) in scans.iter().enumerate() {
+            let [on_board, on_pc] = [client.subtract(&file.open(), scan), subtract(&file.open(), scan)]
+                .map(|answer| answer.map(bits).map_err(|error| error.to_string()));
+            assert_eq!(on_pc.is_err(), matches!(index, 2 | 3));
+            assert_eq!(on_board, on_pc, "scan {index} on the {}", board.name);
+        }
+    }
+    let counts = device::measure_scan(BOARDS[0], &file, &scans[0], Progress::SILENT).unwrap();
+    let [begin, .., sample, overload] = counts[..] else { panic!("{counts:?}") };
+    println!(
+        "cycles: {} to begin, {} for the last sample, {} for the overload",
+        begin.cycles, sample.cycles, overload.cycles
+    );
+    assert!((200..5000).contains(&(sample.cycles + overload.cycles)));
+}
+
+#[test]
+fn the_firmware_stays_within_its_flash_and_its_stack() {
+    let mut random = seeded(1);
+    let models =
+        (0..200).map(|kind| handmade::of_shape(&handmade::random_shape(kind, &mut random), &mut random));
+    // The first with each deep path, among the small ones.
+    let path = |shape: Shape| {
+        (shape.half, shape.pool.map(|pool| pool.full), shape.kernel == Some(Kernel::Helmholtz))
+    };
+    let mut seen = std::collections::HashSet::new();
+    let models: Vec<_> = models
+        .filter(|(file, _)| file.bytes().len() < 2000 && seen.insert(path(file.open().shape())))
+        .collect();
+    for board in BOARDS {
+        let stack = |(file, queries): &(ModelFile, Queries)| {
+            let mut client = Emulator::connect(board, file, Progress::SILENT).unwrap();
+            client.predict(&file.open(), queries).unwrap();
+            client.self_test().unwrap();
+            assert_eq!(client.upload(file, Progress::SILENT).is_ok(), board.name == "microbit");
+            client.report().unwrap().health.stack_bytes as usize
+        };
+        let deepest = models.iter().map(stack).max().unwrap();
+        let plan = kernlet::flash::Plan::firmware_and_model(board, &models[0].0, Progress::SILENT).unwrap();
+        let flash = plan.parts()[0].bytes.len();
+        println!(
+            "{}: {flash} bytes of flash; deepest stack {deepest}, over {} models",
+            board.name,
+            models.len()
+        );
+        assert!((flash <= 48 * 1024 || !board.fpu) && (1000..=STACK_BYTES).contains(&deepest));
+    }
+}
+
+#[test]
 fn a_board_takes_the_newest_slot_that_passes_its_checks() {
     let [old, new] = [1, 2].map(|seed| fit(&waves(20, 2, 1, 0.1, seed), &plain_gaussian(Centres::All)));
     let mut flipped = new.bytes().to_vec();
     flipped[200] ^= 1;
     let mut stages = handmade::decode(new.bytes());
     stages.iter_mut().find(|stage| stage.tag.starts_with("gaussian")).unwrap().numbers[16] *= 1.001;
-    let (miscomputed, uncommitted) =
-        (handmade::encode(&stages), [&[255; 32], new.bytes()].concat());
+    let (miscomputed, uncommitted) = (handmade::encode(&stages), [&[255; 32], new.bytes()].concat());
     let (old_id, new_id) = (Ok(old.open().id()), Ok(new.open().id()));
     let cases = [
         (vec![], Err(Refusal::NoModel)),

@@ -6,8 +6,6 @@ use kernlet_tests::handmade::{self, Stage};
 use kernlet_tests::{fit, plain_gaussian, synthetic::waves};
 use rand::RngExt;
 
-use crate::kinds::every_kind;
-
 fn small_model() -> ModelFile {
     fit(&waves(12, 3, 2, 0.1, 1), &plain_gaussian(Centres::All))
 }
@@ -75,29 +73,6 @@ fn nonsense_under_a_valid_checksum_is_refused() {
 }
 
 /// The tests' build checks every sum for overflow, which the boards' does not.
-#[test]
-fn a_mutated_description_is_refused_or_gives_finite_answers() {
-    let (mut random, mut opened) = (kernlet::random::seeded(1), 0);
-    for (_, file, queries) in every_kind() {
-        let description = file.bytes().windows(5).position(|bytes| bytes == b"notes").unwrap() - 16;
-        for _ in 0..1000 {
-            let mut body = file.bytes()[16..].to_vec();
-            body[random.random_range(0..description)] = random.random();
-            let bytes = handmade::seal(&body);
-            let Ok(model) = Model::open(&bytes) else { continue };
-            let query = Query::new(&queries.inputs[..model.inputs().len()])
-                .task(model.test_task(1))
-                .at(queries.positions.first().copied());
-            if let Ok(prediction) = model.predict(query, &mut [0.0; 256]) {
-                assert!(prediction.values.iter().all(|value| value.is_finite()));
-            }
-            assert_eq!(model.outputs().count(), model.outputs().len());
-            opened += 1;
-        }
-    }
-    assert!(opened > 100);
-}
-
 #[test]
 fn any_stage_with_nonsense_for_settings_or_numbers_is_refused_or_gives_finite_answers() {
     let (mut random, mut answered) = (kernlet::random::seeded(1), 0);

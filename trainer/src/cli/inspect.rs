@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use kernlet::background::Scan;
 use kernlet::device::{self, Cost};
 use kernlet::{Board, ModelFile};
 use serde_json::{Value, json};
@@ -33,6 +34,7 @@ pub fn run(options: &Options) -> Outcome {
         .measure
         .then(|| bar::with_bar(|progress| device::measure(board, &file, progress)))
         .transpose()?;
+    let scan = if options.measure { measure_scan(board, &file)? } else { None };
     let worst = Cost::of(&model, board);
     let cost = count.map_or(worst, |count| Cost {
         cycles: count.prediction.cycles,
@@ -46,6 +48,8 @@ pub fn run(options: &Options) -> Outcome {
         report["measured"] = json!(options.measure);
         report["instructions"] = json!(instructions);
         report["worst_cycles"] = json!(worst.cycles);
+        report["sample_cycles"] = json!(scan.map(|[sample, _]| sample));
+        report["overload_cycles"] = json!(scan.map(|[_, overload]| overload));
         return crate::print_json(&report);
     }
 
@@ -62,7 +66,22 @@ pub fn run(options: &Options) -> Outcome {
         text += &line("fitted", summary::rows(&model, notes.rows));
         text.extend(notes.held_out.as_ref().map(|own| summary::held_out(&model, own)));
     }
-    Ok(write!(io::stdout(), "{text}{}", summary::cost(&model, board, cost, instructions))?)
+    text += &summary::cost(&model, board, cost, instructions);
+    if let Some([sample, overload]) = scan.map(|counts| counts.map(|cycles| text::count(cycles as usize))) {
+        text += &line("scan", format!("{sample} cycles for a sample, and {overload} for the overload"));
+    }
+    Ok(write!(io::stdout(), "{text}")?)
+}
+
+/// If the model reads scans, the cycles of the slowest sample and of the overload.
+fn measure_scan(board: &'static Board, file: &ModelFile) -> kernlet::Result<Option<[u64; 2]>> {
+    let model = file.open();
+    let Some(positions) = model.background().and(model.positions()) else { return Ok(None) };
+    let samples = positions.iter().map(|&position| [position, 1.0]).collect();
+    let scan = Scan { inputs: model.test_inputs().into(), samples };
+    let counts = bar::with_bar(|progress| device::measure_scan(board, file, &scan, progress))?;
+    let [_, samples @ .., overload] = &counts[..] else { return Ok(None) };
+    Ok(samples.iter().map(|sample| sample.cycles).max().map(|sample| [sample, overload.cycles]))
 }
 
 fn names<'a>(label: &str, names: impl Iterator<Item = &'a str>) -> String {

@@ -7,8 +7,8 @@ use kernlet::ModelFile;
 use kernlet::background::{self, Scan, ScanColumns, Scans, Subtracted};
 use serde_json::{Value, json};
 
-use crate::arguments::{TableOptions, check_destination};
-use crate::{Outcome, text};
+use crate::arguments::{BoardOption, TableOptions, check_destination};
+use crate::{Outcome, bar, device, text};
 
 #[derive(clap::Args)]
 #[command(
@@ -21,6 +21,11 @@ pub struct Options {
     subjects: PathBuf,
     /// A table with a row for each sample: its subject, its position and its value
     scans: PathBuf,
+    /// Where to run the model: `host`, `emulator`, or the serial port of a board that holds it
+    #[arg(long, value_name = "WHERE", default_value = "host")]
+    on: String,
+    #[command(flatten)]
+    board: BoardOption,
     /// The column that names the subject in both tables [default: `subject`, or none for a single subject]
     #[arg(long, value_name = "COL")]
     subject: Option<String>,
@@ -50,12 +55,18 @@ pub fn run(options: &Options) -> Outcome {
         (file.open(), ScanColumns { subject: options.subject.as_deref(), position, value });
     let scans = Scans::read(&model, subjects, &options.scans, columns, options.table.dialect())?;
 
-    let mut answers = Vec::new();
-    for (index, (name, scan)) in scans.scans.iter().enumerate() {
-        let subtracted =
-            background::subtract(&model, scan).map_err(|error| scans.locate(&model, index, error))?;
-        answers.push(Answer { name: scans.column.is_some().then_some(name), scan, subtracted });
-    }
+    let (mut board, mut answers) = (device::connect(&options.on, options.board.board, &file)?, Vec::new());
+    bar::with_bar(|progress| {
+        for (index, (name, scan)) in scans.scans.iter().enumerate() {
+            progress.report("subtracting", index as f64 / scans.scans.len() as f64);
+            let subtracted = board
+                .as_mut()
+                .map_or_else(|| background::subtract(&model, scan), |board| board.subtract(&model, scan))
+                .map_err(|error| scans.locate(&model, index, error))?;
+            answers.push(Answer { name: scans.column.is_some().then_some(name), scan, subtracted });
+        }
+        Ok::<_, kernlet::Error>(())
+    })?;
 
     let column = scans.column.as_deref();
     if let Some(path) = &options.residuals {

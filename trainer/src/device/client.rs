@@ -8,6 +8,7 @@ use kernlet_firmware::frame::{self, Gatherer};
 use kernlet_firmware::protocol::{BAUD, Refusal, Request, Response, VERSION};
 
 use super::DeviceError;
+use crate::background::{Scan, Subtracted};
 use crate::{BOARDS, Error, Predictions, Queries, Result};
 
 /// A byte stream to a board. A read that has waited about [`Client::POLL`] for nothing fails with `TimedOut`.
@@ -37,6 +38,10 @@ fn at(row: usize) -> impl Fn(DeviceError) -> Error {
     }
 }
 
+fn on_the_wire(bytes: usize) -> Duration {
+    Duration::from_secs(10) * bytes as u32 / BAUD
+}
+
 impl Client {
     /// How long a link's read waits.
     pub const POLL: Duration = Duration::from_millis(100);
@@ -57,22 +62,15 @@ impl Client {
 
     /// Talks to a board on a serial port, such as `/dev/ttyACM0` or `COM3`.
     pub fn serial(port: &str) -> Result<Self, DeviceError> {
-        let link = serialport::new(port, BAUD).timeout(Self::POLL).open();
+        let open = || {
+            let link = serialport::new(port, BAUD).timeout(Self::POLL).open()?;
+            // What waits there is a response to some earlier program.
+            link.clear(serialport::ClearBuffer::Input).map(|()| link)
+        };
+        let link =
+            open().map_err(|error| DeviceError::Port { port: port.into(), reason: error.to_string() })?;
         // A micro:bit takes about a second over the largest model that it holds.
-        Ok(Self::new(
-            link.map_err(|error| DeviceError::Port { port: port.into(), reason: error.to_string() })?,
-            Duration::from_secs(2),
-        ))
-    }
-
-    /// The board's name, and the id of its model or why it has none.
-    ///
-    /// A board that is still starting does not hear the question, but announces the same when it is ready.
-    pub fn status(&mut self) -> Result<(String, Result<u32, Refusal>), DeviceError> {
-        self.ask(&Request::Status, 0, |response| match response {
-            Response::Status { board, model } => Some((board.to_owned(), model)),
-            _ => None,
-        })
+        Ok(Self::new(link, Duration::from_secs(2)))
     }
 
     /// Has the board predict every row or bag. It answers only if it holds this very `model`.
@@ -89,23 +87,51 @@ impl Client {
                 self.answer(&request, expected, &mut predictions).map_err(at(row))?;
                 continue;
             };
-            self.ask(&Request::Begin { model: model.id() }, 0, |response| {
-                (response == Response::Begun).then_some(())
-            })?;
+            self.order(&Request::Begin { model: model.id() }, Duration::ZERO)?;
             let mut items = Vec::new();
             for (index, item) in (0..).zip(span.clone()) {
                 let inputs = bytemuck::cast_slice(&queries.inputs[item * inputs..][..inputs]);
-                let pushed = self.ask(&Request::Push { index, inputs }, 0, |response| match response {
-                    Response::Pushed(responsibility) => Some(responsibility),
-                    _ => None,
-                });
+                let pushed = self.ask(
+                    &Request::Push { model: model.id(), index, inputs },
+                    Duration::ZERO,
+                    |response| match response {
+                        Response::Pushed(responsibility) => Some(responsibility),
+                        _ => None,
+                    },
+                );
                 items.push(pushed.map_err(at(item))?);
             }
-            let request = Request::Finish { items: items.len() as u32, task, position };
+            let request = Request::Finish { model: model.id(), items: items.len() as u32, task, position };
             let count = self.answer(&request, expected, &mut predictions).map_err(at(span.start))?;
             predictions.push_bag(count.ok_or(DeviceError::Confused)?, &items);
         }
         Ok(predictions)
+    }
+
+    /// Has the board do what [`subtract`](crate::background::subtract) does, a sample at a time.
+    pub fn subtract(&mut self, model: &Model<'_>, scan: &Scan) -> Result<Subtracted> {
+        let whole = |error| match error {
+            DeviceError::Refused(Refusal::Model(problem)) => Error::Model(problem),
+            other => other.into(),
+        };
+        let (model, inputs, mut residuals) = (model.id(), bytemuck::cast_slice(&scan.inputs), Vec::new());
+        self.order(&Request::BeginScan { model, inputs }, Duration::ZERO).map_err(whole)?;
+        for (index, &[position, value]) in (0..).zip(&scan.samples) {
+            let residual =
+                self.ask(&Request::Sample { model, index, position, value }, Duration::ZERO, |response| {
+                    match response {
+                        Response::Residual(residual) => Some(residual),
+                        _ => None,
+                    }
+                });
+            residuals.push(residual.map_err(at(index as usize))?);
+        }
+        let request = Request::FinishScan { model, samples: residuals.len() as u32 };
+        let overload = self.ask(&request, Duration::ZERO, |response| match response {
+            Response::Overload(overload) => Some(overload),
+            _ => None,
+        });
+        Ok(Subtracted { residuals, overload: overload.map_err(whole)? })
     }
 
     /// Adds a prediction with the `expected` numbers of values and margins, and gives a bag's count.
@@ -115,7 +141,7 @@ impl Client {
         expected: [usize; 2],
         predictions: &mut Predictions,
     ) -> Result<Option<f32>, DeviceError> {
-        self.ask(request, 4 * (expected[0] + expected[1]), |response| {
+        self.ask(request, on_the_wire(4 * (expected[0] + expected[1])), |response| {
             let Response::Prediction { values, margins, class, unfamiliar, count } = response else {
                 return None;
             };
@@ -130,22 +156,26 @@ impl Client {
         })
     }
 
-    /// `read` makes the answer out of the response, whose numbers take `reply_bytes`.
-    fn ask<T>(
+    /// Makes a request whose response says only that it was done.
+    pub(super) fn order(&mut self, request: &Request<'_>, longer: Duration) -> Result<(), DeviceError> {
+        self.ask(request, longer, |response| (response == Response::Done).then_some(()))
+    }
+
+    /// `read` makes the answer out of the response, which may take `longer` than most.
+    pub(super) fn ask<T>(
         &mut self,
         request: &Request<'_>,
-        reply_bytes: usize,
+        longer: Duration,
         read: impl FnOnce(Response<'_>) -> Option<T>,
     ) -> Result<T, DeviceError> {
         // 0 is the board's own, for its announcement.
         self.sequence = self.sequence.checked_add(1).unwrap_or(1);
         let frame = frame::encode(self.sequence, request, &mut self.outgoing)
             .ok_or(io::Error::other("the request is too long for any board"))?;
-        let on_the_wire = Duration::from_secs(10) * (frame.len() + reply_bytes) as u32 / BAUD;
         let mut received = [0; 256];
         for _ in 0..ATTEMPTS {
             self.link.write_all(frame)?;
-            let deadline = Instant::now() + self.patience + on_the_wire;
+            let deadline = Instant::now() + self.patience + on_the_wire(frame.len()) + longer;
             while Instant::now() < deadline {
                 let count = match self.link.read(&mut received) {
                     Ok(0) => return Err(io::Error::from(ErrorKind::UnexpectedEof).into()),

@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use super::trace::{Count, Counter};
 use super::{Client, DeviceError, check_fit, firmware};
+use crate::background::Scan;
 use crate::{Board, Error, ModelFile, Progress, Queries, Result};
 
 /// The emulator's program.
@@ -28,7 +29,7 @@ pub struct Emulator {
     unread: io::Cursor<Vec<u8>>,
     /// Reads QEMU's standard error, and gives its last complaint when that ends.
     log: Option<JoinHandle<String>>,
-    _folder: TempDir,
+    _folder: Option<TempDir>,
 }
 
 /// What a flash slot holds for this model.
@@ -45,6 +46,11 @@ impl Emulator {
     /// Starts `board` with these contents of its slots.
     pub fn start(board: &Board, slots: &[&[u8]], progress: Progress<'_>) -> Result<Self> {
         Self::start_with(board, slots, None, progress)
+    }
+
+    /// Runs a command that [`qemu`] or the like has made, with the board's UART on a pipe.
+    pub fn run(command: Command) -> Result<Self, DeviceError> {
+        Self::run_with(command, None, None)
     }
 
     /// A client for this board.
@@ -74,18 +80,26 @@ impl Emulator {
         let elf = firmware(board, progress)?;
         let folder = tempfile::tempdir().map_err(Error::file(&std::env::temp_dir()))?;
         let mut command = qemu(board, &elf);
-        command
-            .current_dir(&folder)
-            .args(["-serial", "stdio"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+        command.current_dir(&folder);
         for (index, (contents, region)) in slots.iter().zip(board.slots).enumerate() {
             let path = folder.path().join(format!("slot{index}"));
             std::fs::write(&path, contents).map_err(Error::file(&path))?;
             command
                 .args(["-device", &format!("loader,file=slot{index},addr={:#x},force-raw=on", region.start)]);
         }
+        Ok(Self::run_with(command, counts, Some(folder))?)
+    }
+
+    fn run_with(
+        mut command: Command,
+        counts: Option<mpsc::Sender<Count>>,
+        folder: Option<TempDir>,
+    ) -> Result<Self, DeviceError> {
+        command
+            .args(["-serial", "stdio"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         if counts.is_some() {
             command.args(Counter::QEMU_ARGUMENTS);
         }
@@ -111,6 +125,12 @@ impl Emulator {
             complaint
         });
         Ok(Self { process, input, output, unread: io::Cursor::default(), log: Some(log), _folder: folder })
+    }
+
+    /// Another end to write to the board's UART through.
+    #[cfg(unix)]
+    pub(super) fn input(&self) -> io::Result<std::fs::File> {
+        Ok(std::os::fd::AsFd::as_fd(&self.input).try_clone_to_owned()?.into())
     }
 
     fn ended(&mut self) -> io::Error {
@@ -218,9 +238,31 @@ pub fn measure_each(
     queries: &Queries,
     progress: Progress<'_>,
 ) -> Result<Vec<Count>> {
+    counted(board, file, progress, |client| {
+        Ok(client.predict(&file.open(), queries)?.rows().len() + queries.bags.iter().sum::<usize>())
+    })
+}
+
+/// Counts a scan on the emulated board: its beginning, each sample, and its reading.
+pub fn measure_scan(
+    board: &'static Board,
+    file: &ModelFile,
+    scan: &Scan,
+    progress: Progress<'_>,
+) -> Result<Vec<Count>> {
+    counted(board, file, progress, |client| Ok(client.subtract(&file.open(), scan)?.residuals.len() + 2))
+}
+
+/// `work` says how many of its requests the firmware marks.
+fn counted(
+    board: &'static Board,
+    file: &ModelFile,
+    progress: Progress<'_>,
+    work: impl FnOnce(&mut Client) -> Result<usize>,
+) -> Result<Vec<Count>> {
     let (sender, counts) = mpsc::channel();
     let mut client = Emulator::connect_with(board, file, Some(sender), progress)?;
-    let marked = client.predict(&file.open(), queries)?.rows().len() + queries.bags.iter().sum::<usize>();
+    let marked = work(&mut client)?;
     // Every other count is of the time between two requests.
     let counts =
         (0..2 * marked).skip(1).map(|_| counts.recv_timeout(PATIENCE)).collect::<Result<Vec<_>, _>>();

@@ -5,15 +5,21 @@ mod cost;
 mod emulator;
 mod firmware;
 pub mod prices;
+#[cfg(unix)]
+mod terminal;
 pub mod trace;
+mod upkeep;
 
 use kernlet_core::Model;
-use kernlet_firmware::protocol::Refusal;
 
 pub use client::{Client, Link};
 pub use cost::{Cost, stack_bytes, worst_cycles, worst_item_cycles};
-pub use emulator::{Emulator, Measured, QEMU, measure, measure_each, qemu, slot_image};
+pub use emulator::{Emulator, Measured, QEMU, measure, measure_each, measure_scan, qemu, slot_image};
 pub use firmware::{cross_cargo, firmware};
+pub use kernlet_firmware::protocol::{Health, Installed, Refusal, Start};
+#[cfg(unix)]
+pub use terminal::Terminal;
+pub use upkeep::Report;
 
 use crate::Board;
 
@@ -42,6 +48,8 @@ pub enum DeviceError {
     Missing { tool: String, reason: String, install: String },
     #[error("the firmware did not build:\n{0}")]
     Build(String),
+    #[error(transparent)]
+    Flash(#[from] crate::flash::FlashError),
 }
 
 /// Checks that a board has the flash and the RAM for a model.
