@@ -8,8 +8,8 @@ fn main() {
     let variable = |name| PathBuf::from(env::var_os(name).expect("set by cargo"));
     let (core, firmware) = (variable("DEP_KERNLET_CORE_DIR"), variable("DEP_KERNLET_FIRMWARE_DIR"));
     let mut list = String::from("&[\n");
-    for (name, folder) in [("core", &core), ("firmware", &firmware)] {
-        for part in ["Cargo.toml", "build.rs", "src"] {
+    for (name, folder, own) in [("core", &core, Some("capi")), ("firmware", &firmware, None)] {
+        for part in ["Cargo.toml", "build.rs", "src"].into_iter().chain(own) {
             println!("cargo::rerun-if-changed={}", folder.join(part).display());
             embed(&mut list, &format!("{name}/{part}"), &folder.join(part));
         }

@@ -14,9 +14,13 @@ const CMSIS_DSP: &str = "cmsisdsp-1.10.3";
 /// Downloads and Python environments go here.
 const TOOLS: &str = "target/tools";
 
-/// QEMU, and Rust's targets for the boards.
+/// QEMU, and Rust's targets for the boards. For `cargo xtask test`, also what the tests of C need.
 pub fn emulator() -> Result<()> {
-    let (has_qemu, targets) = (works(QEMU, &["--version"]), missing_targets()?);
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    if arguments.first().is_some_and(|job| job == "test") {
+        c_tests(arguments.iter().any(|argument| argument.ends_with("-ignored")))?;
+    }
+    let (has_qemu, targets) = (works(QEMU, &["--version"]), missing(&boards_targets())?);
     announce((!has_qemu).then_some(QEMU).into_iter().chain(targets.iter().copied()));
     if !has_qemu {
         system_packages(&[QEMU], "qemu")?;
@@ -26,13 +30,20 @@ pub fn emulator() -> Result<()> {
 
 /// Rust's targets for the boards.
 pub fn targets() -> Result<()> {
-    let targets = missing_targets()?;
-    announce(targets.iter().copied());
-    add_targets(&targets)
+    ensure_targets(&boards_targets())
 }
 
-/// Arm's C compiler and CMSIS-DSP's sources. Returns where those are.
-pub fn c_peers() -> Result<PathBuf> {
+/// The C and C++ compilers, and for the `slow` tests the target with the soft float ABI.
+fn c_tests(slow: bool) -> Result<()> {
+    if !works("g++", &["--version"]) {
+        announce(["g++"].into_iter());
+        system_packages(&["g++"], "gcc")?;
+    }
+    arm_gcc()?;
+    ensure_targets(if slow { &["thumbv7em-none-eabi"] } else { &[] })
+}
+
+fn arm_gcc() -> Result<()> {
     let has_newlib = read(Command::new("arm-none-eabi-gcc").arg("-print-file-name=libm.a"))
         .is_ok_and(|file| Path::new(file.trim()).is_absolute());
     if !has_newlib {
@@ -40,6 +51,12 @@ pub fn c_peers() -> Result<PathBuf> {
         announce(packages.into_iter());
         system_packages(&packages, "gcc-arm-embedded")?;
     }
+    Ok(())
+}
+
+/// Arm's C compiler and CMSIS-DSP's sources. Returns where those are.
+pub fn c_peers() -> Result<PathBuf> {
+    arm_gcc()?;
     let sources = path::absolute(TOOLS)?.join(CMSIS_DSP);
     if !sources.exists() {
         let pip = python("peers")?.join("pip");
@@ -108,14 +125,23 @@ fn system_packages(debian: &[&str], homebrew: &str) -> Result<()> {
     }
 }
 
-fn missing_targets() -> Result<Vec<&'static str>> {
+fn boards_targets() -> Vec<&'static str> {
+    BOARDS.iter().map(|board| board.target).collect()
+}
+
+fn ensure_targets(targets: &[&str]) -> Result<()> {
+    let targets = missing(targets)?;
+    announce(targets.iter().copied());
+    add_targets(&targets)
+}
+
+fn missing<'a>(targets: &[&'a str]) -> Result<Vec<&'a str>> {
     let mut missing = Vec::new();
-    for board in BOARDS {
-        let folder =
-            read(Command::new("rustc").args(["--print", "target-libdir", "--target", board.target]))?;
+    for &target in targets {
+        let folder = read(Command::new("rustc").args(["--print", "target-libdir", "--target", target]))?;
         let mut libraries = fs::read_dir(folder.trim()).into_iter().flatten().flatten();
         if !libraries.any(|library| library.file_name().to_string_lossy().starts_with("libcore-")) {
-            missing.push(board.target);
+            missing.push(target);
         }
     }
     Ok(missing)
@@ -124,7 +150,7 @@ fn missing_targets() -> Result<Vec<&'static str>> {
 fn add_targets(targets: &[&str]) -> Result<()> {
     for target in targets {
         works("rustup", &["target", "add", target]);
-        if missing_targets()?.contains(target) {
+        if !missing(&[target])?.is_empty() {
             eprintln!("rustup could not add {target}, so its standard library is built from source");
             run(Command::new("bash").args(["xtask/build-target.sh", target]))?;
         }

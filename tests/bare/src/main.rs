@@ -6,6 +6,9 @@
 #![no_std]
 #![no_main]
 
+#[cfg(feature = "everything")]
+mod update;
+
 use core::hint::black_box;
 
 use cortex_m_semihosting::{debug, syscall1};
@@ -29,6 +32,10 @@ fn main() -> ! {
         unsafe { below(depth).write_volatile(PAINT) };
     }
     let works = open(black_box(file), black_box(WORKING));
+    #[cfg(feature = "everything")]
+    if black_box(false) {
+        update::exercise(file, black_box(&mut []));
+    }
     let mut depth = PAINTED_WORDS;
     // SAFETY: as above.
     while depth > 0 && unsafe { below(depth).read_volatile() } == PAINT {
