@@ -65,6 +65,10 @@ pub enum Error {
         "the scan misses part of the profile: it has no sample near trained position {index} (counting from 0)"
     )]
     ScanGap { index: u32 },
+    #[error(
+        "input {index} (counting from 0) is a category, and must be a whole number from 0 to below {categories}"
+    )]
+    Category { index: u32, categories: u32 },
 }
 
 impl Error {

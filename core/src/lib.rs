@@ -36,5 +36,5 @@ pub use error::Error;
 pub use format::{Aligned, Names};
 pub use model::Model;
 pub use predict::{Prediction, Prepared, Query};
-pub use shape::{PoolShape, Shape};
+pub use shape::{CodedShape, PoolShape, Shape};
 pub use stages::Responsibility;

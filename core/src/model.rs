@@ -1,8 +1,8 @@
 //! Opening a model: everything is validated once, and nothing is copied.
 
 use crate::format::{Description, Header, Names, checksum, tag};
-use crate::stages::{Expand, Guard, Half, Kernel, Mix, Pool, Project, Read};
-use crate::{Background, Error, Shape};
+use crate::stages::{Categories, Expand, Guard, Half, Kernel, Mix, Pool, Project, Read};
+use crate::{Background, CodedShape, Error, Shape};
 
 /// A validated view of a model file.
 #[derive(Clone, Debug)]
@@ -13,6 +13,8 @@ pub struct Model<'a> {
     pub(crate) outputs: Names<'a>,
     /// The task column's name, and then each task's. Empty if there are no tasks.
     tasks: Names<'a>,
+    #[cfg(feature = "categories")]
+    categories: Categories<'a>,
     #[cfg(feature = "bags")]
     pool: Option<Pool<'a>>,
     #[cfg(feature = "spectra")]
@@ -65,6 +67,8 @@ impl<'a> Model<'a> {
             inputs: Names::default(),
             outputs: Names::default(),
             tasks: Names::default(),
+            #[cfg(feature = "categories")]
+            categories: Categories::default(),
             #[cfg(feature = "bags")]
             pool: None,
             #[cfg(feature = "spectra")]
@@ -91,13 +95,23 @@ impl<'a> Model<'a> {
             description.next(tag::OUTPUTS)?.text()?,
             description.next(tag::TASKS).map_or(Some(&[][..]), |stage| stage.text())?,
         ];
-        self.columns_hash = checksum(&columns);
+        if !cfg!(feature = "categories") {
+            self.columns_hash = checksum(&columns);
+        }
         self.inputs = Names::new(columns[0])?;
         self.outputs = Names::new(columns[1])?;
         if !columns[2].is_empty() {
             self.tasks = Names::new(columns[2]).filter(|names| names.len() > 1)?;
         }
+        #[cfg(feature = "categories")]
+        {
+            self.categories = Categories::open(description, self.inputs.len())?;
+            let Categories { names, counts, .. } = self.categories;
+            let [inputs, outputs, tasks] = columns;
+            self.columns_hash = checksum(&[inputs, outputs, tasks, names, bytemuck::must_cast_slice(counts)]);
+        }
         if cfg!(feature = "bags")
+            && self.coded().is_none()
             && let Some(stage) = description.next(tag::BAG)
         {
             let _pool = Pool::open(description, stage.text()?, self.inputs.len())?;
@@ -176,7 +190,7 @@ impl<'a> Model<'a> {
         self.header.length as usize
     }
 
-    /// A hash of the inputs', outputs' and tasks' names, in order.
+    /// A hash of the inputs', outputs', tasks' and categories' names, in order.
     pub fn columns_hash(&self) -> u32 {
         self.columns_hash
     }
@@ -184,6 +198,11 @@ impl<'a> Model<'a> {
     /// The inputs' names, in the order of a query.
     pub fn inputs(&self) -> Names<'a> {
         self.inputs.clone()
+    }
+
+    /// The names of an input's categories. A query gives the index of one, as an `f32`. A plain number has none.
+    pub fn categories(&self, input: usize) -> Names<'a> {
+        self.coded().map(|categories| categories.of(input)).unwrap_or_default()
     }
 
     /// The outputs' names, in the order of a prediction. A classifier's are its classes.
@@ -247,6 +266,10 @@ impl<'a> Model<'a> {
         };
         Shape {
             pool: self.pool().map(|pool| pool.shape),
+            coded: self.coded().map(|Categories { counts, .. }| CodedShape {
+                inputs: counts.len(),
+                categorical: counts.iter().filter(|&&count| count > 0).count(),
+            }),
             normalises: self.normalises(),
             inputs: self.regressors(),
             checks: self.guard.checks(),
@@ -274,6 +297,14 @@ impl<'a> Model<'a> {
     }
 
     #[inline(always)]
+    pub(crate) fn coded(&self) -> Option<&Categories<'a>> {
+        #[cfg(feature = "categories")]
+        return (self.categories.width > 0).then_some(&self.categories);
+        #[cfg(not(feature = "categories"))]
+        None
+    }
+
+    #[inline(always)]
     pub(crate) fn normalises(&self) -> bool {
         #[cfg(feature = "spectra")]
         return self.normalises;
@@ -292,7 +323,7 @@ impl<'a> Model<'a> {
     /// The length of x.
     #[inline(always)]
     pub(crate) fn regressors(&self) -> usize {
-        self.inputs.len() + self.pool().map_or(0, |pool| pool.rates)
+        self.coded().map_or(self.inputs.len() + self.pool().map_or(0, |pool| pool.rates), |coded| coded.width)
     }
 
     /// What the trainer recorded of how it made the model, as JSON. Prediction does not use it.

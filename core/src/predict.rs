@@ -10,7 +10,8 @@ use crate::{Error, Model};
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Query<'a> {
-    /// In the user's units, and in the order of [`Model::inputs`].
+    /// In the user's units, and in the order of [`Model::inputs`]. A category is its index into
+    /// [`Model::categories`].
     pub inputs: &'a [f32],
     /// An index into [`Model::tasks`]. A model with tasks needs one.
     pub task: Option<u32>,
@@ -60,7 +61,7 @@ impl Prediction<'_> {
 /// A row that is ready for [`Model::run`].
 #[derive(Debug)]
 pub struct Prepared<'a, 's> {
-    /// Normalised, if the model asks for that.
+    /// With its categories expanded, and normalised if the model asks for that.
     pub inputs: &'a [f32],
     /// See [`Prediction::unfamiliar`].
     pub unfamiliar: bool,
@@ -118,7 +119,7 @@ impl<'a> Model<'a> {
         scratch: &'s mut [f32],
     ) -> Result<Prepared<'i, 's>, Error> {
         let found = scratch.len();
-        let (inputs, scratch) = self.normalised(inputs, scratch)?;
+        let (inputs, scratch) = self.seen(inputs, scratch)?;
         let pairs = scratch.get_mut(..inputs.len().div_ceil(2)).ok_or_else(|| self.too_short(found))?;
         let unfamiliar = self.guard.run::<false>(inputs, bytemuck::must_cast_slice_mut(pairs)).unfamiliar;
         Ok(Prepared { inputs, unfamiliar, scratch })
@@ -187,7 +188,7 @@ impl<'a> Model<'a> {
         'a: 's,
     {
         let (task, found) = (self.task_index(query.task)?, scratch.len());
-        let (inputs, scratch) = self.normalised(query.inputs, scratch)?;
+        let (inputs, scratch) = self.seen(query.inputs, scratch)?;
         let (h, rest) = scratch
             .split_at_mut_checked(half.values.next_multiple_of(GROUP))
             .ok_or_else(|| self.too_short(found))?;
@@ -205,17 +206,28 @@ impl<'a> Model<'a> {
 
     /// The inputs that the guard and the projection see, and the scratch that is left.
     #[inline(always)]
-    fn normalised<'i, 's: 'i>(
+    fn seen<'i, 's: 'i>(
         &self,
         inputs: &'i [f32],
         scratch: &'s mut [f32],
     ) -> Result<(&'i [f32], &'s mut [f32]), Error> {
-        if inputs.len() != self.regressors() {
-            return Err(Error::InputCount { expected: self.regressors() as u32, found: inputs.len() as u32 });
-        } else if !self.normalises() {
+        let (expected, found) =
+            (self.coded().map_or(self.regressors(), |coded| coded.counts.len()), scratch.len());
+        if inputs.len() != expected {
+            return Err(Error::InputCount { expected: expected as u32, found: inputs.len() as u32 });
+        }
+        let (inputs, scratch) = match self.coded() {
+            Some(categories) => {
+                let (row, rest) =
+                    scratch.split_at_mut_checked(categories.width).ok_or_else(|| self.too_short(found))?;
+                categories.run(inputs, row)?;
+                (&*row, rest)
+            }
+            None => (inputs, scratch),
+        };
+        if !self.normalises() {
             return Ok((inputs, scratch));
         }
-        let found = scratch.len();
         let (row, rest) = scratch.split_at_mut_checked(inputs.len()).ok_or_else(|| self.too_short(found))?;
         normalise(inputs, row);
         Ok((row, rest))

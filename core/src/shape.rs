@@ -9,6 +9,8 @@ use crate::stages::Kernel;
 pub struct Shape {
     /// For a model of bags.
     pub pool: Option<PoolShape>,
+    /// For a model with categories among its inputs.
+    pub coded: Option<CodedShape>,
     /// Whether each row is first brought to mean 0 and standard deviation 1.
     pub normalises: bool,
     /// The length of x. For a bag it is that of the exemplar, with its rates.
@@ -39,6 +41,15 @@ pub struct Shape {
     pub curve_points: usize,
     /// Whether the curve is a background, to be subtracted from a scan.
     pub subtracts: bool,
+}
+
+/// The sizes of a query that has categories, before they are expanded into x.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CodedShape {
+    /// The length of the query.
+    pub inputs: usize,
+    /// How many of them are categories.
+    pub categorical: usize,
 }
 
 /// The sizes of a bag model's mixture.
@@ -73,9 +84,9 @@ impl Shape {
     pub fn scratch_words(&self) -> usize {
         let z = self.axes.unwrap_or(0).next_multiple_of(TILE);
         let u_and_z = if self.half { self.inputs.next_multiple_of(TILE) + z / 2 } else { self.inputs + z };
-        let normalised = if self.normalises { self.inputs } else { 0 };
+        let prepared = self.inputs * (usize::from(self.coded.is_some()) + usize::from(self.normalises));
         let h = if self.half { self.values.next_multiple_of(GROUP) } else { self.values };
-        let predicting = normalised + h + u_and_z.max(self.outputs.next_multiple_of(TILE));
+        let predicting = prepared + h + u_and_z.max(self.outputs.next_multiple_of(TILE));
         if cfg!(feature = "background") && self.subtracts {
             return crate::background::scratch_words(self.outputs, predicting);
         }

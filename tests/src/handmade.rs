@@ -99,8 +99,15 @@ pub fn finish(mut stages: Vec<Stage>, inputs: &[f32], outputs: usize) -> ModelFi
 
 /// A model of this shape with random numbers, and queries that take it down its different paths.
 pub fn of_shape(shape: &Shape, random: &mut impl Rng) -> (ModelFile, Queries) {
-    let (stages, inputs) = (stages_of(shape, random), shape.pool.map_or(shape.inputs, |pool| pool.inputs));
+    let (stages, inputs) = (stages_of(shape, random), shaped::query_length(shape));
     let mut queries = Queries::new(varied_rows(inputs, random));
+    for (row, values) in queries.inputs.chunks_mut(inputs).enumerate() {
+        for (value, count) in
+            values.iter_mut().zip(shaped::category_counts(shape)).filter(|(_, count)| *count > 0)
+        {
+            *value = [count - 1, 1, count / 2, 0][row % 4] as f32;
+        }
+    }
     let file = finish(stages, &queries.inputs[..inputs], shape.outputs);
     if shape.pool.is_some() {
         queries.bags = vec![2, 3];

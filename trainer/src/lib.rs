@@ -47,7 +47,7 @@ mod tuning;
 mod validation;
 
 pub use bags::Select;
-pub use data::{Bags, Columns, Dataset, Labels, Roles};
+pub use data::{Bags, Columns, Dataset, Input, Labels, LeftOut, Roles, Unused};
 pub use error::{Error, Result};
 pub use filters::Filter;
 pub use kernels::Family;
@@ -55,8 +55,8 @@ pub use kernlet_core::{Model, Query, Shape};
 pub use kernlet_firmware::board::{BOARDS, Board};
 pub use linalg::Matrix;
 pub use model::{
-    BagNotes, ClusterNotes, HeldOut, ModelFile, Notes, Predictions, Queries, QueryReader, Reading, evaluate,
-    predict, write_whole,
+    BagNotes, ClusterNotes, Comparison, HeldOut, ModelFile, Notes, Predictions, Queries, QueryReader,
+    Reading, evaluate, predict, write_whole,
 };
 pub use progress::{Listener, Progress};
 pub use shrink::Tradeoff;

@@ -8,6 +8,12 @@ pub const ROWS: usize = 20_000_000;
 pub const COLUMNS: usize = 20_000;
 /// Bytes in one line of a table.
 pub const LINE_BYTES: usize = 4 << 20;
+/// Bytes in one cell.
+pub const CELL_BYTES: usize = 128 << 10;
+/// Bytes in a workbook, once it is unpacked.
+pub const WORKBOOK_BYTES: usize = 1 << 30;
+/// Categories of one input.
+pub const CATEGORIES: usize = 256;
 /// Outputs, classes or tasks: each makes a square matrix.
 pub const OUTPUTS: usize = 5_000;
 /// Centres of a model that is trained here. Time grows with their cube.

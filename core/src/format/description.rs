@@ -9,6 +9,7 @@ pub mod tag {
     pub const INPUTS: &str = "inputs";
     pub const OUTPUTS: &str = "outputs";
     pub const TASKS: &str = "tasks";
+    pub const CATEGORIES: &str = "categories";
     pub const BAG: &str = "bag";
     pub const POOL_DIAGONAL: &str = "pool-diagonal";
     pub const POOL_FULL: &str = "pool-full";
@@ -40,6 +41,8 @@ pub mod tag {
         INPUTS,
         OUTPUTS,
         TASKS,
+        #[cfg(feature = "categories")]
+        CATEGORIES,
         #[cfg(feature = "bags")]
         BAG,
         #[cfg(feature = "bags")]
@@ -82,7 +85,7 @@ pub mod tag {
 /// A record of the description, together with its numbers.
 #[derive(Clone, Copy)]
 pub(crate) struct Stage<'a> {
-    settings: &'a [u8],
+    pub settings: &'a [u8],
     numbers: &'a [f32],
 }
 

@@ -2,7 +2,7 @@
 
 use super::description::{take_bytes, take_size};
 
-/// The names of a model's inputs, outputs or tasks, in order.
+/// The names of a model's inputs, outputs, tasks or categories, in order.
 #[derive(Clone, Debug, Default)]
 pub struct Names<'a> {
     count: usize,
@@ -19,6 +19,12 @@ impl<'a> Names<'a> {
             take_bytes(&mut rest)?;
         }
         (count > 0 && rest.is_empty()).then_some(Self { count, encoded })
+    }
+
+    /// So many of them, from `start`.
+    pub(crate) fn part(mut self, start: usize, count: usize) -> Self {
+        self.by_ref().take(start).for_each(drop);
+        Self { count: count.min(self.count), ..self }
     }
 }
 

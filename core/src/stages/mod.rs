@@ -2,6 +2,7 @@
 //!
 //! The guard watches x. A 16-bit model has its own project and expand.
 
+mod categories;
 mod expand;
 mod guard;
 mod half;
@@ -12,6 +13,8 @@ mod pool;
 mod project;
 mod read;
 
+pub(crate) use categories::Categories;
+pub use categories::indicators;
 pub(crate) use expand::Expand;
 pub use expand::{Kernel, MAX_DEGREE};
 pub use guard::FAMILIAR_RADIUS;

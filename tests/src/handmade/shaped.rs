@@ -2,7 +2,7 @@
 
 use kernlet_core::arithmetic::fixed::MIDDLE;
 use kernlet_core::stages::Kernel;
-use kernlet_core::{PoolShape, Shape};
+use kernlet_core::{CodedShape, PoolShape, Shape};
 use rand::{Rng, RngExt};
 
 use super::Stage;
@@ -29,6 +29,7 @@ pub fn random_shape(kind: usize, random: &mut impl Rng) -> Shape {
         PoolShape { inputs: inputs.saturating_sub(rates).max(1), clusters, full: inputs < 24 && one_in(2) };
     let shape = Shape {
         pool: one_in(4).then_some(pool),
+        coded: None,
         normalises: inputs > 2 && one_in(6),
         inputs,
         checks: 4 * checks,
@@ -46,7 +47,10 @@ pub fn random_shape(kind: usize, random: &mut impl Rng) -> Shape {
         subtracts: false,
     };
     if kernel != Some(Kernel::Helmholtz) {
+        let (given, categorical) = (1 + (kind + centres) % inputs, 1 + (kind / 7 + axes) % inputs);
+        let coded = CodedShape { inputs: given, categorical: categorical.min(given) };
         return Shape {
+            coded: (kind % 3 == 2 && shape.pool.is_none()).then_some(coded),
             subtracts: shape.curve_points > 0 && shape.pool.is_none() && shape.sets == 1,
             ..shape
         };
@@ -56,15 +60,37 @@ pub fn random_shape(kind: usize, random: &mut impl Rng) -> Shape {
     Shape { inputs, checks: 4, kernel, centres, values, sets: 1, outputs, ..Shape::default() }
 }
 
+/// The length of a query, or of an item.
+pub(super) fn query_length(shape: &Shape) -> usize {
+    shape.pool.map(|pool| pool.inputs).or(shape.coded.map(|coded| coded.inputs)).unwrap_or(shape.inputs)
+}
+
+/// For each input, its number of categories. The first have them, as evenly as makes up the length of x.
+pub(super) fn category_counts(shape: &Shape) -> Vec<usize> {
+    let CodedShape { inputs, categorical } = shape.coded.unwrap_or_default();
+    let count =
+        |input| if input < categorical { 2 + (shape.inputs - inputs + input) / categorical } else { 0 };
+    (0..inputs).map(count).collect()
+}
+
 /// The stages up to the test vectors. Inputs from −4 to 4 are in range, and a curve's positions are 0, 1, 2….
 pub fn stages_of(shape: &Shape, random: &mut impl Rng) -> Vec<Stage> {
     let &Shape { inputs, outputs, values, sets, centres, .. } = shape;
     let (axes, pairs, tiled) =
         (shape.axes.unwrap_or(inputs), inputs.div_ceil(2), |n: usize| n.next_multiple_of(8));
     let mut numbers = Numbers(random);
-    let own_inputs = shape.pool.map_or(inputs, |pool| pool.inputs);
+    let own_inputs = query_length(shape);
     let mut stages = vec![Stage::names("inputs", own_inputs), Stage::names("outputs", outputs)];
     stages.extend((sets > 1).then(|| Stage::names("tasks", 1 + sets)));
+    if shape.coded.is_some() {
+        let mut counts = category_counts(shape);
+        let names = Stage::names("categories", counts.iter().sum());
+        counts.resize(counts.len().next_multiple_of(4), 0);
+        stages.push(Stage {
+            numbers: counts.iter().map(|&count| f32::from_bits(count as u32)).collect(),
+            ..names
+        });
+    }
     let mut add =
         |tag: &str, sizes: &[usize], numbers: Vec<f32>| stages.push(Stage::new(tag, sizes, numbers));
 

@@ -154,7 +154,7 @@ fn an_unknown_task_or_position_is_named() {
     let penguins = std::fs::read_to_string(kernlet_tests::repository("examples/penguins.csv")).unwrap();
     folder.write("t.csv", penguins).run("train t.csv --task task --outputs y_* -o m.kern --no-assess");
     folder
-        .write("new.csv", "x_mass,task,x_male\n4000,9,1\n")
+        .write("new.csv", "x_mass,task,x_sex\n4000,9,male\n")
         .refuses("predict m.kern new.csv", &["line 2", "task `9`"]);
     folder
         .write("t.csv", folder.run("sample mid"))

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use kernlet::table::{Decimal, Dialect};
+use kernlet::table::{Decimal, Dialect, Encoding, Totals};
 use kernlet::{BOARDS, Board, Error};
 
 use crate::{Failure, Outcome};
@@ -17,12 +17,30 @@ pub struct TableOptions {
     /// The decimal mark. The other one may then separate thousands
     #[arg(long)]
     decimal: Option<Decimal>,
+    /// The encoding of text that is not UTF-8, such as `windows-1252` or `shift_jis`
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    encoding: Option<&'static Encoding>,
+    /// The sheet of a workbook. Give it again for a second table
+    #[arg(long, value_name = "NAME")]
+    sheet: Vec<String>,
+    /// The row under the header holds units
+    #[arg(long)]
+    units_row: bool,
+    /// What to do with a row that begins with `Total`, `Average` or the like
+    #[arg(long)]
+    totals: Option<Totals>,
 }
 
 impl TableOptions {
-    pub fn dialect(&self) -> Dialect {
-        Dialect { separator: self.separator, decimal: self.decimal }
+    pub fn dialect(&self) -> Dialect<'_> {
+        let &Self { separator, decimal, encoding, units_row, totals, .. } = self;
+        Dialect { separator, decimal, encoding, sheets: &self.sheet, units_row, totals }
     }
+}
+
+fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(name.as_bytes())
+        .ok_or("give an encoding's name, such as `windows-1252`, `latin1`, `shift_jis` or `utf-16le`")
 }
 
 fn separator(text: &str) -> Result<u8, &'static str> {
@@ -50,15 +68,16 @@ pub fn one_of<T: Copy + Send + Sync>(
     })
 }
 
-/// Finds out before the work, not after it, that its result has nowhere to go or would replace one of its `sources`.
+/// Finds out before the work, not after it, that its result has nowhere to go or would replace one of the
+/// command's other files, its `sources`.
 pub fn check_destination<'a>(
     destination: &Path,
     sources: impl IntoIterator<Item = Option<&'a PathBuf>>,
 ) -> Outcome {
-    let mut sources = sources.into_iter().flatten().flat_map(|source| source.canonicalize());
-    if destination.canonicalize().is_ok_and(|destination| sources.any(|source| source == destination)) {
+    let resolved = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    if sources.into_iter().flatten().any(|source| resolved(source) == resolved(destination)) {
         return Err(Failure::Usage(format!(
-            "{} is an input, and would be overwritten",
+            "{} is named twice, and would be overwritten",
             destination.display()
         )));
     }

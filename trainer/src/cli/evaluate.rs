@@ -3,12 +3,16 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use kernlet::report::Report;
 use kernlet::{ModelFile, Reading};
 
-use crate::arguments::TableOptions;
-use crate::{Outcome, bar, summary, text};
+use crate::arguments::{BoardOption, TableOptions, check_destination};
+use crate::{Outcome, bar, report, summary, text};
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  kernlet evaluate tecator.kern examples/tecator.csv --report tecator.html"
+)]
 pub struct Options {
     /// A model file
     model: PathBuf,
@@ -24,6 +28,10 @@ pub struct Options {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    report: report::Options,
+    #[command(flatten)]
+    board: BoardOption,
+    #[command(flatten)]
     table: TableOptions,
 }
 
@@ -35,7 +43,16 @@ pub fn run(options: &Options) -> Outcome {
         labels: options.labels.clone(),
     };
     let model = file.open();
-    let evaluation = bar::with_bar(|progress| kernlet::evaluate(&model, &options.data, &reading, progress))?;
+    if let Some(page) = &options.report.destination {
+        check_destination(page, [Some(&options.model), Some(&options.data), options.labels.as_ref()])?;
+    }
+    options.report.check(model.bag_column().is_some(), &options.data, reading.dialect)?;
+    let evaluation = bar::with_bar(|progress| {
+        let compared = kernlet::evaluate(&model, &options.data, &reading, progress)?;
+        let (evaluation, title) = (compared.evaluation.clone(), report::title(&options.model));
+        let page = Report::of_evaluation(&title, &file, options.board.board, compared);
+        options.report.write(page, &model, &options.data, &reading).map(|()| evaluation)
+    })?;
     if options.json {
         return crate::print_json(&serde_json::json!(evaluation));
     }

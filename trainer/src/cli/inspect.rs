@@ -102,6 +102,7 @@ pub fn describe(file: &ModelFile, board: &'static Board, cost: Cost) -> Value {
         "id": model.id(),
         "columns_hash": model.columns_hash(),
         "inputs": model.inputs().collect::<Vec<_>>(),
+        "categories": (0..model.inputs().len()).map(|input| model.categories(input).collect()).collect::<Vec<Vec<_>>>(),
         "outputs": model.outputs().collect::<Vec<_>>(),
         "class_column": model.class_column(),
         "task_column": model.task_column(),

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use kernlet::report::map::{self, Spot};
 use kernlet::table::{Dialect, Table};
-use kernlet::{Error, Model, QueryReader};
+use kernlet::{Error, Model, QueryReader, Reading};
 
 use crate::arguments::check_destination;
-use crate::{Failure, Outcome, map, text};
+use crate::{Failure, Outcome, text};
 
 #[derive(clap::Args)]
 #[group(id = "items")]
@@ -39,7 +40,7 @@ impl Options {
         model: &Model<'_>,
         model_path: &PathBuf,
         data: &PathBuf,
-        dialect: Dialect,
+        dialect: Dialect<'_>,
     ) -> Result<Option<Items<'_>>, Failure> {
         let usage = |message: &str| Err(Failure::Usage(message.into()));
         let destinations: Vec<&Path> =
@@ -56,31 +57,67 @@ impl Options {
             }
             (_, Some(bag)) => bag,
         };
-        if self.map.is_some() && self.coordinates.len() != 2 {
-            return usage("`--coordinates` takes two columns, such as `east,north`");
+        if self.map.is_some() {
+            check_coordinates(&self.coordinates)?;
         }
         for destination in destinations {
             check_destination(destination, [Some(model_path), Some(data)])?;
         }
-        if !data.metadata().map_err(Error::file(data))?.is_file() {
-            return usage("relevance needs the table read twice: give a file, not a pipe");
-        }
-        let table = QueryReader::open(model, data, dialect)?.into_table();
-        let coordinates = self.coordinates.iter().map(|name| table.column(name)).collect::<Result<_, _>>()?;
-        Ok(Some(Items { options: self, bag: table.column(bag)?, table, coordinates }))
+        Items::open(self, model, data, dialect, bag).map(Some)
     }
 }
 
-impl Items<'_> {
-    /// `lines` and `relevance` have one bag's items after another's, in bags of these `sizes`.
-    pub fn write(mut self, sizes: &[usize], lines: &[u64], relevance: &[f32]) -> Outcome {
-        let (mut items, mut start) = (Vec::with_capacity(lines.len()), 0);
-        for size in sizes {
-            let bag = start..start + size;
-            let highest = relevance[bag.clone()].iter().copied().fold(0.0, f32::max);
-            items.extend(bag.map(|item| (lines[item], relevance[item], relevance[item] / highest)));
-            start += size;
-        }
+pub fn check_coordinates(coordinates: &[String]) -> Outcome {
+    let message = "`--coordinates` takes two columns, such as `east,north`";
+    if coordinates.len() == 2 { Ok(()) } else { Err(Failure::Usage(message.into())) }
+}
+
+pub fn check_rereadable(data: &Path) -> Outcome {
+    let message = "relevance needs the table read twice: give a file, not a pipe";
+    if data.metadata().map_err(Error::file(data))?.is_file() {
+        Ok(())
+    } else {
+        Err(Failure::Usage(message.into()))
+    }
+}
+
+/// Every item of a table that has both `coordinates`, for a map.
+pub fn spots(
+    model: &Model<'_>,
+    data: &Path,
+    reading: &Reading<'_>,
+    coordinates: &[String],
+) -> Result<Vec<Spot>, Failure> {
+    let mut reader =
+        QueryReader::open(model, data, reading.dialect)?.drop_incomplete(reading.drop_incomplete);
+    let queries = reader.next_batch(usize::MAX)?.unwrap_or_default();
+    let answers = kernlet::predict(model, &queries).map_err(|error| reader.locate(error))?;
+    let options = Options { relevance: None, map: None, coordinates: coordinates.into() };
+    let items = Items::open(&options, model, data, reading.dialect, model.bag_column().unwrap_or_default())?;
+    items.write(&queries.bags, reader.lines(), answers.relevance())
+}
+
+impl<'a> Items<'a> {
+    fn open(
+        options: &'a Options,
+        model: &Model<'_>,
+        data: &Path,
+        dialect: Dialect<'_>,
+        bag: &str,
+    ) -> Result<Self, Failure> {
+        check_rereadable(data)?;
+        let table = QueryReader::open(model, data, dialect)?.into_table();
+        let coordinates =
+            options.coordinates.iter().map(|name| table.column(name)).collect::<Result<_, _>>()?;
+        Ok(Self { options, bag: table.column(bag)?, table, coordinates })
+    }
+
+    /// `lines` and `relevance` have one bag's items after another's, in bags of these `sizes`. Also
+    /// gives the items that have coordinates.
+    pub fn write(mut self, sizes: &[usize], lines: &[u64], relevance: &[f32]) -> Result<Vec<Spot>, Failure> {
+        let shades = map::shades(sizes, relevance);
+        let mut items: Vec<_> =
+            (0..lines.len()).map(|item| (lines[item], relevance[item], shades[item])).collect();
         items.sort_unstable_by_key(|&(line, ..)| line);
 
         let (mut writer, mut spots) = (csv::Writer::from_writer(Vec::new()), Vec::new());
@@ -90,7 +127,8 @@ impl Items<'_> {
         }
         writer.write_record(header.iter().chain([&name]).map(|name| text::cell(name).into_owned()))?;
         for (line, relevance, shade) in items {
-            if !self.table.advance()? || self.table.line() != line {
+            while self.table.line() < line && self.table.advance()? {}
+            if self.table.line() != line {
                 return Err(Error::Data("the table changed while it was being read".into()).into());
             }
             if self.options.relevance.is_some() {
@@ -105,18 +143,20 @@ impl Items<'_> {
                 spots.push(([x, y], shade));
             }
         }
-        if let (Some(path), [x, y]) = (&self.options.map, &self.options.coordinates[..]) {
+        if let [x, y] = &self.options.coordinates[..] {
             if spots.is_empty() {
                 return Err(
                     Error::Data(format!("no item has both `{x}` and `{y}`, so there is no map")).into()
                 );
             }
-            kernlet::write_whole(path, map::draw(&spots, [x, y].map(|name| text::shown(name)))?.as_bytes())?;
+            if let Some(path) = &self.options.map {
+                kernlet::write_whole(path, map::draw(&spots, [x, y], map::CELLS).as_bytes())?;
+            }
         }
         if let Some(path) = &self.options.relevance {
             kernlet::write_whole(path, &writer.into_inner().map_err(|error| error.into_error())?)?;
         }
-        Ok(())
+        Ok(spots)
     }
 
     /// As it was written, but for a number with other marks than the relevance beside it.

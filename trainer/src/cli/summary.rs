@@ -2,9 +2,10 @@
 
 use kernlet::background::BackgroundNotes;
 use kernlet::device::{Cost, check_fit};
+use kernlet::report::words::{self, NO_SKILL, percent};
 use kernlet::{
-    BagNotes, Board, Confusion, Dataset, Evaluation, HeldOut, HeldOutBy, Model, Notes, Preparation, Tradeoff,
-    Trained,
+    BagNotes, Board, Confusion, Dataset, Evaluation, HeldOut, HeldOutBy, LeftOut, Model, Notes, Preparation,
+    Tradeoff, Trained, Unused,
 };
 
 use crate::text::{count, figure, grid, line, plural, shown, size};
@@ -13,8 +14,8 @@ use crate::text::{count, figure, grid, line, plural, shown, size};
 const MOST_LINES: usize = 16;
 
 /// All that `train` has to say of a model.
-pub fn training(data: &Dataset, dropped: &[u64], trained: &Trained, board: &'static Board) -> String {
-    let (model, inputs) = (trained.model.open(), data.inputs().names.len());
+pub fn training(data: &Dataset, omitted: &LeftOut, trained: &Trained, board: &'static Board) -> String {
+    let (model, inputs) = (trained.model.open(), data.given_inputs().len());
     let outputs =
         plural(data.outputs().names.len(), if data.class_column().is_some() { "class" } else { "output" });
     let rows = data.bags().map_or(plural(data.len(), "row"), |bags| {
@@ -26,13 +27,7 @@ pub fn training(data: &Dataset, dropped: &[u64], trained: &Trained, board: &'sta
     if missing > 0 {
         text += &line("", format!("{} among the outputs", plural(missing, "empty cell")));
     }
-    if let Some(first) = dropped.first() {
-        let rows = plural(dropped.len(), if data.bags().is_some() { "item or bag" } else { "row" });
-        text += &line(
-            "",
-            format!("{rows} left out for lack of an input or of any output, the first on line {first}"),
-        );
-    }
+    text.extend(left_out(data, omitted).into_iter().map(|what| line("left out", what)));
     if let Some(notes) = trained.model.notes() {
         text += &choices(&model, &notes);
         text.extend(notes.held_out.as_ref().map(|own| held_out(&model, own)));
@@ -43,25 +38,36 @@ pub fn training(data: &Dataset, dropped: &[u64], trained: &Trained, board: &'sta
     text + &tradeoffs(&trained.tradeoffs) + &cost(&model, board, Cost::of(&model, board), None)
 }
 
+/// The rows and the columns that training did without, and why.
+pub fn left_out(data: &Dataset, LeftOut { lines, columns }: &LeftOut) -> Vec<String> {
+    let rows = lines.first().map(|first| {
+        let rows = plural(lines.len(), if data.bags().is_some() { "item or bag" } else { "row" });
+        format!("{rows}, for lack of an input or of any output, the first on line {first}")
+    });
+    let more = (columns.len() > MOST_LINES).then(|| plural(columns.len() - MOST_LINES, "more column"));
+    let column = |column: &Unused| format!("column `{}`, which is {}", shown(&column.name), column.reason);
+    columns.iter().take(MOST_LINES).map(column).chain(more).chain(rows).collect()
+}
+
 /// A few points of the curve of accuracy against cost, with the chosen one among them.
 fn tradeoffs(curve: &[Tradeoff]) -> String {
     const MOST: usize = 6;
     if curve.len() < 2 {
         return String::new();
     }
-    let is_shown = |(index, point): &(usize, &Tradeoff)| {
-        point.chosen || (0..MOST).any(|step| step * (curve.len() - 1) / (MOST - 1) == *index)
-    };
-    let row = |(_, point): (usize, &Tradeoff)| {
-        let centres = plural(point.centres, if point.learned { "learned centre" } else { "centre" });
-        let name = if point.centres == 0 { "linear".into() } else { centres }
-            + if point.precision == 16 { ", 16-bit" } else { "" };
+    let row = |point: &Tradeoff| {
         let mark = if point.chosen { "chosen" } else { "" };
-        vec![name, point.flash_bytes.to_string(), point.cycles.to_string(), figure(point.error), mark.into()]
+        vec![
+            words::model(point),
+            point.flash_bytes.to_string(),
+            point.cycles.to_string(),
+            figure(point.error),
+            mark.into(),
+        ]
     };
     let header = ["model", "--max-flash", "--max-cycles", "validation error", ""].map(String::from);
     line("choices", "a budget gives the most accurate model within it")
-        + &grid(header.into(), curve.iter().enumerate().filter(is_shown).map(row).collect())
+        + &grid(header.into(), words::few(curve, MOST).map(row).collect())
 }
 
 /// The mixture, and each cluster's centre, share and error.
@@ -154,7 +160,9 @@ pub fn choices(model: &Model<'_>, notes: &Notes) -> String {
         notes.unconverged.then(|| "stopped before it converged".into()),
     ];
     let bags = notes.bags.as_ref().map_or(String::new(), |bags| clusters(model, bags));
-    let mut text = bags
+    let categories = words::categories(model).into_iter().take(MOST_LINES).map(|one| line("category", one));
+    let mut text = categories.collect::<String>()
+        + &bags
         + &preparation(notes.preparation)
         + &line("kernel", list(&kernel))
         + &line("filter", shown(&list(&filter)));
@@ -178,21 +186,16 @@ fn overload(notes: &BackgroundNotes) -> String {
     let reading = if notes.own_weights { "the weighted sum of" } else { "the profile's amplitude in" };
     let mut text = line("overload", format!("{} × {reading} the residual", notes.calibration));
     if let (Some(rmse), Some(margin), Some(share)) = (notes.rmse, notes.margin, notes.coverage) {
-        let (rmse, margin, share) = (figure(rmse), figure(margin), percent(share));
+        let (rmse, margin, share) = (figure(rmse), figure(margin), words::coverage(share));
         text += &line("", format!("RMS error {rmse} on held-out subjects, and ±{margin} covers {share}"));
     }
     text
 }
 
-fn percent(share: f32) -> String {
-    format!("{}%", (1000.0 * share).round() / 10.0)
-}
-
 /// The one figure that says how good a model is.
 pub fn verdict(error: f64, accuracy: Option<f64>) -> String {
-    const NO_SKILL: f64 = 0.98;
     match accuracy {
-        Some(accuracy) => line("accuracy", format!("{:.1}%", 100.0 * accuracy)),
+        Some(accuracy) => line("accuracy", percent(accuracy)),
         None if error.is_nan() => line("error", "cannot be set beside the mean's, since no output varies"),
         None => line(
             "error",
@@ -213,12 +216,12 @@ pub fn held_out(model: &Model<'_>, held_out: &HeldOut) -> String {
     };
     let rows = rows(model, held_out.rows);
     let outlying = held_out.outlying.map(|own| {
-        let own = if held_out.accuracy.is_some() { format!("{:.1}%", 100.0 * own) } else { figure(own) };
+        let own = if held_out.accuracy.is_some() { percent(own) } else { figure(own) };
         line("", format!("{own} on the most outlying tenth"))
     });
     let coverage = held_out
         .coverage
-        .map(|share| line("intervals", format!("cover {} of held-out values", percent(share))));
+        .map(|share| line("intervals", format!("cover {} of held-out values", words::coverage(share))));
     line("held out", format!("{rows} that took no part in any choice{how}"))
         + &verdict(held_out.error.into(), held_out.accuracy.map(f64::from))
         + &outlying.unwrap_or_default()
@@ -230,7 +233,7 @@ pub fn details(evaluation: &Evaluation, margins: &[f32]) -> String {
     if let Some(confusion) = &evaluation.confusion {
         return line(
             "",
-            format!("naming the commonest class gives {:.1}%", 100.0 * confusion.accuracy_of_commonest),
+            format!("naming the commonest class gives {}", percent(confusion.accuracy_of_commonest)),
         ) + &confusion_matrix(confusion);
     }
     let mut rows: Vec<_> = evaluation

@@ -8,12 +8,15 @@ use kernlet::background::{self, Subtraction};
 use kernlet::couplings::{self, Coupling};
 use kernlet::device::Cost;
 use kernlet::mixture::Covariance;
-use kernlet::{Centres, Dataset, Family, Filter, PathPoint, Precision, Roles, Select, Settings, Validation};
+use kernlet::report::Report;
+use kernlet::{
+    Centres, Dataset, Family, Filter, PathPoint, Precision, Reading, Roles, Select, Settings, Validation,
+};
 use serde_json::json;
 
 use crate::arguments::{BoardOption, TableOptions, check_destination, one_of};
 use crate::text::line;
-use crate::{Failure, Outcome, bar, inspect, summary};
+use crate::{Failure, Outcome, bar, inspect, report, summary};
 
 const ROWS: &str = "What the rows are";
 const FIT: &str = "What to fit (tuned by validation if left out)";
@@ -27,14 +30,20 @@ const VALIDATION: &str = "Validation";
 #[command(after_help = "Example:\n  kernlet train examples/tecator.csv --outputs 'y_*' -o tecator.kern")]
 #[command(group(clap::ArgGroup::new("subtraction").multiple(true).requires("positions")))]
 pub struct Options {
-    /// A CSV or TSV table, with a row for each example
+    /// A CSV or TSV table or a workbook, with a row for each example
     data: PathBuf,
     /// The columns to predict: names or globs, separated by commas
     #[arg(long, value_name = "COLS", value_delimiter = ',', required = true)]
     outputs: Vec<String>,
-    /// The columns to predict from [default: all that have no other role]
+    /// The columns to predict from [default: all that have no other role, but for identifiers]
     #[arg(long, value_name = "COLS", value_delimiter = ',')]
     inputs: Vec<String>,
+    /// Columns that are not inputs
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Inputs whose values are categories, even though they are numbers
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    categories: Vec<String>,
     /// The model file to write
     #[arg(short = 'o', long = "model", value_name = "MODEL")]
     model: PathBuf,
@@ -167,6 +176,8 @@ pub struct Options {
     #[arg(long, value_name = "FILE", help_heading = VALIDATION)]
     path: Option<PathBuf>,
     #[command(flatten)]
+    report: report::Options,
+    #[command(flatten)]
     table: TableOptions,
 }
 
@@ -218,17 +229,28 @@ fn validation(text: &str) -> Result<Validation, &'static str> {
 
 pub fn run(options: &Options) -> Outcome {
     let coupling = options.coupling_name()?;
-    for destination in [Some(&options.model), options.path.as_ref()].into_iter().flatten() {
-        let others = [&options.matrix, &options.labels, &options.profile, &options.reading];
-        check_destination(destination, others.map(Option::as_ref).into_iter().chain([Some(&options.data)]))?;
+    let small_tables =
+        [("Matrix", &options.matrix), ("Profile", &options.profile), ("Reading", &options.reading)]
+            .map(|(label, path)| (label, path.as_ref()));
+    let destinations = [Some(&options.model), options.path.as_ref(), options.report.destination.as_ref()];
+    for (index, destination) in
+        destinations.iter().enumerate().filter_map(|(index, path)| Some((index, (*path)?)))
+    {
+        let sources = [Some(&options.data), options.labels.as_ref()]
+            .into_iter()
+            .chain(small_tables.map(|(_, path)| path));
+        check_destination(destination, sources.chain(destinations[..index].iter().copied()))?;
     }
+    let (dialect, roles) = (options.table.dialect(), options.roles());
+    options.report.check(roles.bag.is_some(), &options.data, dialect)?;
     let background = options.subtraction()?;
-    let (data, dropped, trained) = bar::with_bar(|progress| {
+    let (data, left_out, settings, trained) = bar::with_bar(|progress| {
         progress.report("reading", 0.0);
-        let (data, dropped) = Dataset::read(&options.data, &options.roles(), options.table.dialect())?;
+        let (data, left_out) = Dataset::read(&options.data, &roles, dialect)?;
         let coupling = coupling.map(|name| options.coupling(name, &data)).transpose()?;
-        let trained = kernlet::train(&data, &options.settings(coupling, background), progress)?;
-        Ok::<_, Failure>((data, dropped, trained))
+        let settings = options.settings(coupling, background);
+        let trained = kernlet::train(&data, &settings, progress)?;
+        Ok::<_, Failure>((data, left_out, settings, trained))
     })?;
     if let Some(path) = &options.path {
         kernlet::write_whole(path, path_table(&trained.path).as_bytes())?;
@@ -236,16 +258,27 @@ pub fn run(options: &Options) -> Outcome {
     trained.model.save(&options.model)?;
 
     let (model, board) = (trained.model.open(), options.board.board);
+    if options.report.destination.is_some() {
+        let mut page = Report::of_training(&report::title(&options.model), &data, &settings, &trained)?;
+        summary::left_out(&data, &left_out).into_iter().for_each(|what| page.record("Left out", what));
+        for (label, path) in small_tables {
+            path.map_or(Ok(()), |path| page.record_file(label, path))?;
+        }
+        let reading = Reading { dialect, drop_incomplete: roles.drop_incomplete, labels: roles.labels };
+        options.report.write(page, &model, &options.data, &reading)?;
+    }
     if options.json {
         let mut report = inspect::describe(&trained.model, board, Cost::of(&model, board));
         report["evaluation"] = json!(trained.assessment.as_ref().map(|assessment| &assessment.evaluation));
         report["outlying"] = json!(trained.assessment.as_ref().map(|assessment| &assessment.outlying));
         report["tradeoffs"] = json!(trained.tradeoffs);
-        report["dropped_lines"] = json!(dropped);
+        report["dropped_lines"] = json!(left_out.lines);
+        report["unused_columns"] = json!(left_out.columns);
         return crate::print_json(&report);
     }
-    let wrote = line("wrote", options.model.display().to_string());
-    Ok(write!(io::stderr(), "{}{wrote}", summary::training(&data, &dropped, &trained, board))?)
+    let wrote: String =
+        destinations.iter().flatten().map(|path| line("wrote", path.display().to_string())).collect();
+    Ok(write!(io::stderr(), "{}{wrote}", summary::training(&data, &left_out, &trained, board))?)
 }
 
 fn path_table(path: &[PathPoint]) -> String {
@@ -266,6 +299,8 @@ impl Options {
         let Self { inputs, outputs, group, task, classify, drop_incomplete, .. } = self;
         Roles {
             inputs: inputs.clone(),
+            ignore: self.ignore.clone(),
+            categories: self.categories.clone(),
             outputs: outputs.clone(),
             group: group.clone(),
             task: task.clone(),
@@ -279,8 +314,12 @@ impl Options {
     fn settings(&self, coupling: Option<Arc<dyn Coupling>>, background: Option<Subtraction>) -> Settings {
         let &Self { kernel, width, degree, field, gamma, filter, lambda, iterations, seed, .. } = self;
         let (centres, validation) = (self.centres.unwrap_or_default(), self.validation.unwrap_or_default());
-        let (positions, board, assess, path) =
-            (self.positions.clone(), self.board.board, !self.no_assess, self.path.is_some());
+        let (positions, board, assess, path) = (
+            self.positions.clone(),
+            self.board.board,
+            !self.no_assess,
+            self.path.is_some() || self.report.destination.is_some(),
+        );
         Settings {
             kernel,
             width,
@@ -348,7 +387,7 @@ impl Options {
                 .as_ref()
                 .ok_or_else(|| Failure::Usage("this coupling needs `--matrix FILE`".into()))?;
             let names = data.tasks().map_or(&data.outputs().names[..], |tasks| tasks.names());
-            Ok::<_, Failure>(couplings::read_matrix(path, names, Default::default())?)
+            Ok::<_, Failure>(couplings::read_matrix(path, names, self.table.dialect())?)
         };
         Ok(match name {
             CouplingName::Independent => Arc::new(couplings::Independent),

@@ -1,6 +1,5 @@
 //! Bags: many items that share one label.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,7 +7,7 @@ use std::sync::Arc;
 use super::labels::Gatherer;
 use super::precision::Precision;
 use super::{Columns, Dataset, Labels};
-use crate::table::quoted;
+use crate::table::{folded, quoted};
 use crate::{Error, Matrix, Result};
 
 /// The items of a [`Dataset`] whose rows are bags.
@@ -22,11 +21,6 @@ pub struct Bags {
 }
 
 impl Bags {
-    /// The name in a cell. A no-break space looks like any other, so it must not start another bag.
-    pub(crate) fn name_in(cell: &str) -> Cow<'_, str> {
-        if cell.contains('\u{a0}') { cell.replace('\u{a0}', " ").into() } else { cell.into() }
-    }
-
     /// The name of the column that says which bag an item belongs to.
     pub fn column(&self) -> &str {
         &self.column
@@ -59,6 +53,9 @@ impl Dataset {
     /// A bag's outputs may be repeated, or given once and be missing in its other rows.
     pub fn into_bags(self, bags: &Labels) -> Result<Self> {
         bags.check_rows(self.len())?;
+        if self.has_categories() {
+            return Err(Error::Data("the items of bags have only numbers, and no categories".into()));
+        }
         let numbers = if self.class_column.is_some() { Vec::new() } else { self.outputs.names.clone() };
         let [groups, tasks] = [self.groups(), self.tasks()];
         let columns = [groups.map(Labels::column), tasks.map(Labels::column), self.class_column()];
@@ -152,7 +149,7 @@ impl Packer {
         for ((known, word), column) in known_words.iter_mut().zip(words).zip(&self.word_columns) {
             if let (Some(word), Some(column)) = (word, column) {
                 let known = known.get_or_insert_with(|| word.to_owned());
-                if known != word {
+                if known != word && folded(known) != folded(word) {
                     return conflict(column, known, word);
                 }
             }
@@ -194,7 +191,7 @@ impl Packer {
         }
         let values = Matrix::from_fn(kept.len(), self.outputs.len(), |bag, output| kept[bag].outputs[output]);
         let words = [0, 1, 2].map(|index| {
-            let mut gatherer = Gatherer::default();
+            let mut gatherer = Gatherer::new(index < 2);
             kept.iter().for_each(|bag| gatherer.push(bag.words[index].as_deref().unwrap_or_default()));
             self.word_columns[index].as_ref().map(|column| gatherer.finish(column))
         });

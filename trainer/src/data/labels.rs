@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::table::folded;
 use crate::{Error, Result, limits};
 
 /// A name for each row.
@@ -15,7 +16,7 @@ pub struct Labels {
 impl Labels {
     /// The labels in `column`. Their names are listed in order: numbers by value, then words.
     pub fn new<S: AsRef<str>>(column: &str, labels: impl IntoIterator<Item = S>) -> Self {
-        let mut gatherer = Gatherer::default();
+        let mut gatherer = Gatherer::new(false);
         labels.into_iter().for_each(|label| gatherer.push(label.as_ref()));
         gatherer.finish(column)
     }
@@ -71,25 +72,44 @@ impl Labels {
 /// Collects labels a row at a time, keeping each name once.
 #[derive(Default)]
 pub(super) struct Gatherer {
+    folds: bool,
+    /// Each spelling, and each folded one, with its index into `names`.
     seen: HashMap<String, u32>,
+    /// As they were first spelled.
+    names: Vec<String>,
     indices: Vec<u32>,
 }
 
 impl Gatherer {
+    /// If it `folds`, `Male` and `male` are one name.
+    pub fn new(folds: bool) -> Self {
+        Self { folds, ..Self::default() }
+    }
+
     pub fn push(&mut self, label: &str) {
         let index = self.seen.get(label).copied().unwrap_or_else(|| {
-            let next = self.seen.len() as u32;
-            self.seen.insert(label.to_owned(), next);
-            next
+            let (key, next) =
+                (if self.folds { folded(label) } else { label.into() }, self.names.len() as u32);
+            let index = *self.seen.entry(key).or_insert(next);
+            self.seen.insert(label.to_owned(), index);
+            self.names.extend((index == next).then(|| label.to_owned()));
+            index
         });
         self.indices.push(index);
     }
 
+    /// The number of names so far.
+    pub fn count(&self) -> usize {
+        self.names.len()
+    }
+
     pub fn finish(self, column: &str) -> Labels {
-        let value = |name: &str| name.parse().unwrap_or(f64::INFINITY);
+        let key = |name: &str| (name.parse().unwrap_or(f64::INFINITY), name.to_lowercase());
         let mut named: Vec<_> =
-            self.seen.into_iter().map(|(name, index)| (value(&name), name, index)).collect();
-        named.sort_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
+            self.names.into_iter().zip(0u32..).map(|(name, index)| (key(&name), name, index)).collect();
+        named.sort_by(|(a, a_name, _), (b, b_name, _)| {
+            a.0.total_cmp(&b.0).then((&a.1, a_name).cmp(&(&b.1, b_name)))
+        });
         let mut sorted = vec![0; named.len()];
         named.iter().zip(0..).for_each(|((.., index), place)| sorted[*index as usize] = place);
         Labels {

@@ -1,12 +1,16 @@
 //! The rows to learn from, in the user's units.
 
 mod bags;
+mod categories;
+mod inputs;
 mod labels;
 mod precision;
 mod read;
 mod read_bags;
 
 pub use bags::Bags;
+pub use categories::Input;
+pub use inputs::{LeftOut, Unused};
 pub use labels::Labels;
 pub use read::Roles;
 
@@ -27,6 +31,10 @@ impl Columns {
         Self { names: (1..=values.ncols()).map(|index| format!("{prefix}{index}")).collect(), values }
     }
 
+    fn plain(&self) -> Vec<Input> {
+        self.names.iter().map(|name| Input { name: name.clone(), categories: Vec::new() }).collect()
+    }
+
     fn rows(&self, rows: &[usize]) -> Self {
         Self { names: self.names.clone(), values: self.values.select_rows(rows) }
     }
@@ -35,6 +43,7 @@ impl Columns {
 /// Checked examples: inputs, outputs, and what the rows have in common.
 #[derive(Clone, Debug)]
 pub struct Dataset {
+    given: Vec<Input>,
     inputs: Columns,
     outputs: Columns,
     class_column: Option<String>,
@@ -75,7 +84,15 @@ impl Dataset {
                 ));
             }
         }
-        Ok(Self { inputs, outputs, class_column: None, groups: None, tasks: None, bags: None })
+        Ok(Self {
+            given: inputs.plain(),
+            inputs,
+            outputs,
+            class_column: None,
+            groups: None,
+            tasks: None,
+            bags: None,
+        })
     }
 
     /// Examples for classification: an output for each class, which is 1 in its rows and 0 elsewhere.
@@ -124,6 +141,7 @@ impl Dataset {
     /// These rows alone, with all the classes and tasks still listed.
     pub fn rows(&self, rows: &[usize]) -> Self {
         Self {
+            given: self.given.clone(),
             inputs: self.inputs.rows(rows),
             outputs: self.outputs.rows(rows),
             class_column: self.class_column.clone(),
@@ -135,7 +153,7 @@ impl Dataset {
 
     /// The same rows with other inputs, and no items.
     pub(crate) fn with_inputs(&self, inputs: Columns) -> Self {
-        Self { inputs, bags: None, ..self.clone() }
+        Self { given: inputs.plain(), inputs, bags: None, ..self.clone() }
     }
 
     /// Refuses a column that a board's numbers cannot hold. Items were checked as they were gathered.
@@ -160,7 +178,7 @@ impl Dataset {
         self.len() == 0
     }
 
-    /// The inputs.
+    /// The inputs as the fit sees them, with [categories](Self::with_categories) expanded.
     pub fn inputs(&self) -> &Columns {
         &self.inputs
     }

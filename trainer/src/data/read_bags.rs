@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::bags::Packer;
-use super::read::{choose_inputs, class_column, read_numbers};
-use super::{Bags, Dataset, Roles};
+use super::read::{class_column, read_numbers, word};
+use super::{Dataset, LeftOut, Roles, inputs};
 use crate::table::{Dialect, Table, TableError, Wanted};
 use crate::{Result, limits};
 
@@ -15,10 +15,17 @@ struct Source {
     outputs: Vec<usize>,
     /// The group, the task and the class.
     words: [Option<usize>; 3],
+    classify: bool,
 }
 
 impl Source {
-    fn open(path: &Path, bag: &str, roles: &Roles, has: [&[String]; 2], dialect: Dialect) -> Result<Self> {
+    fn open(
+        path: &Path,
+        bag: &str,
+        roles: &Roles,
+        has: [&[String]; 2],
+        dialect: Dialect<'_>,
+    ) -> Result<Self> {
         let [inputs, outputs] = has.map(Wanted::patterns);
         let table = Table::open(path, &[inputs, outputs.clone(), vec![Wanted::Name(bag)]].concat(), dialect)?;
         let (bag, mut outputs) = (table.column(bag)?, table.select(&outputs)?);
@@ -26,7 +33,7 @@ impl Source {
         let class = if outputs.is_empty() { None } else { class_column(&table, &outputs, roles)? };
         outputs.retain(|_| class.is_none());
         let [group, task] = [&roles.group, &roles.task].map(|name| table.column(name.as_ref()?).ok());
-        Ok(Self { table, bag, outputs, words: [group, task, class] })
+        Ok(Self { table, bag, outputs, words: [group, task, class], classify: roles.classify })
     }
 
     fn names(&self, columns: &[usize]) -> Vec<String> {
@@ -38,15 +45,23 @@ impl Source {
         let table = &self.table;
         let name =
             table.text(self.bag).ok_or_else(|| table.cell_error(self.bag, "the bag's name is missing"))?;
-        let bag = packer.bag(&Bags::name_in(name), table.line());
+        let bag = packer.bag(name, table.line());
         read_numbers(table, &self.outputs, row)?;
+        if let [.., Some(class)] = self.words {
+            word(table, class, self.classify, "--classify")?;
+        }
         let conflict = |problem| table.error(TableError::Row { line: table.line(), problem });
-        packer.label(bag, row, self.words.map(|column| table.text(column?))).map_err(conflict)?;
+        packer.label(bag, row, self.words.map(|column| table.label(column?))).map_err(conflict)?;
         Ok(bag)
     }
 }
 
-pub(super) fn read(path: &Path, bag: &str, roles: &Roles, dialect: Dialect) -> Result<(Dataset, Vec<u64>)> {
+pub(super) fn read(
+    path: &Path,
+    bag: &str,
+    roles: &Roles,
+    dialect: Dialect<'_>,
+) -> Result<(Dataset, LeftOut)> {
     let open_labels = |path| Source::open(path, bag, roles, [&[], &roles.outputs], dialect);
     let mut second = roles.labels.as_deref().map(open_labels).transpose()?;
     let own_outputs = if second.is_some() { &[][..] } else { &roles.outputs };
@@ -62,7 +77,7 @@ pub(super) fn read(path: &Path, bag: &str, roles: &Roles, dialect: Dialect) -> R
     let outputs = Wanted::patterns(&roles.outputs).into_iter().flat_map(|one| items.table.select(&[one]));
     let taken: Vec<_> =
         outputs.flatten().chain(items.words.into_iter().flatten()).chain([items.bag]).collect();
-    let inputs = choose_inputs(&items.table, &Wanted::patterns(&roles.inputs), &taken)?;
+    let inputs::Inputs { columns: inputs, unused, .. } = inputs::choose(&items.table, roles, &taken)?;
     let word_column = |index: usize| {
         [labels, &items]
             .into_iter()
@@ -102,5 +117,5 @@ pub(super) fn read(path: &Path, bag: &str, roles: &Roles, dialect: Dialect) -> R
     }
     let (dataset, unlabelled) = packer.finish(roles.drop_incomplete)?;
     dropped.extend(unlabelled);
-    Ok((dataset, dropped))
+    Ok((dataset, LeftOut { lines: dropped, columns: unused }))
 }

@@ -196,11 +196,18 @@ impl<'a> Export<'a> {
     /// The stages up to the mix.
     fn front(&self, body: &Body, pool: Option<Pool<'_>>, checks: usize) -> Writer {
         let (data, mut writer) = (self.data, Writer::default());
-        writer.stage(tag::INPUTS, &pool.map_or(data, |pool| pool.bags).inputs().names, []);
+        let given = pool.map_or(data, |pool| pool.bags).given_inputs();
+        writer.stage(tag::INPUTS, &given.iter().map(|input| &input.name).collect::<Vec<_>>(), []);
         writer.stage(tag::OUTPUTS, &output_names(data, body.outputs > data.outputs().names.len()), []);
         if let Some(tasks) = data.tasks() {
             let names = [tasks.column()].into_iter().chain(tasks.names().iter().map(String::as_str));
             writer.stage(tag::TASKS, &names.collect::<Vec<_>>(), []);
+        }
+        if data.has_categories() {
+            let names: Vec<_> = given.iter().flat_map(|input| &input.categories).collect();
+            let mut counts: Vec<_> = given.iter().map(|input| input.categories.len() as i32).collect();
+            counts.resize(counts.len().next_multiple_of(GROUP), 0);
+            writer.words(tag::CATEGORIES, &names, counts);
         }
         if let Some((pool, bags)) = pool.and_then(|pool| Some((pool, pool.bags.bags()?))) {
             pool::write(&mut writer, pool.pooling, bags.column(), pool.fewest);
@@ -220,7 +227,7 @@ impl<'a> Export<'a> {
 
     fn bare(&self, body: &Body) -> Option<ModelFile> {
         let mut writer = self.front(body, None, if body.half { GROUP } else { 0 });
-        writer.stage(tag::TESTS, &1u32, vec![0.0; self.scaling.inputs.len() + body.outputs]);
+        writer.stage(tag::TESTS, &1u32, vec![0.0; self.data.given_inputs().len() + body.outputs]);
         writer.raw(tag::NOTES, Vec::new(), []);
         writer.finish()
     }
@@ -241,7 +248,7 @@ impl<'a> Export<'a> {
         }
         let (rows, inputs) = match trimmings.pool {
             Some(Pool { bags, .. }) => (bags.bags()?.items().next()?, bags.inputs().names.len()),
-            None => (&sample.inputs[..], self.scaling.inputs.len()),
+            None => (&sample.inputs[..], self.data.given_inputs().len()),
         };
         let row = |vector: usize| &rows[vector * (rows.len() / inputs) / TEST_VECTORS * inputs..][..inputs];
         let finish = |outputs: &[f32]| {

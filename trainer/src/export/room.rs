@@ -3,7 +3,7 @@
 use kernlet_core::arithmetic::TILE;
 use kernlet_core::arithmetic::fixed::GROUP;
 use kernlet_core::stages::{Kernel, MAX_CURVE_POINTS};
-use kernlet_core::{PoolShape, Shape};
+use kernlet_core::{CodedShape, PoolShape, Shape};
 
 use super::arrange::stage;
 use super::guard::MOST_CHECKS;
@@ -12,6 +12,7 @@ use crate::{Board, Dataset, Family, Preparation, Settings, device};
 
 /// The header, the tags and the sizes.
 const DESCRIPTION_BYTES: usize = 200;
+const CATEGORIES_TAG_WORDS: usize = 5;
 /// The notes, without those of bags.
 const NOTES_BYTES: usize = 400;
 /// The tag, the notes, the factor and the margin of background subtraction.
@@ -39,10 +40,14 @@ impl Room {
             data.tasks().map(|tasks| tasks.column()),
             data.bags().map(|bags| bags.column()),
         ];
-        let names = [&data.inputs().names, &outputs, tasks].into_iter().flatten().map(String::as_str);
+        let given = data.given_inputs();
+        let inputs = given.iter().flat_map(|input| input.categories.iter().chain([&input.name]));
+        let names = inputs.chain(&outputs).chain(tasks).map(String::as_str);
+        let categorical = given.iter().filter(|input| !input.categories.is_empty()).count();
         let name_bytes =
             names.chain(columns.into_iter().flatten()).map(|name| name.len() + 1 + name.len() / 128);
         let frame = Shape {
+            coded: (categorical > 0).then_some(CodedShape { inputs: given.len(), categorical }),
             inputs: data.inputs().names.len(),
             checks: GROUP,
             values: outputs.len(),
@@ -118,6 +123,8 @@ impl Room {
         let pool = shape
             .pool
             .map_or(0, |pool| 2 * pool.inputs + pool.clusters.next_multiple_of(TILE) * pool.tile_rows());
+        let coded =
+            shape.coded.map_or(0, |coded| CATEGORIES_TAG_WORDS + coded.inputs.next_multiple_of(GROUP));
         let guard = 2 * inputs + shape.checks * (2 + pairs);
         let mix = self.tasks
             * if shape.mixes_by_scale { 2 * outputs } else { outputs.next_multiple_of(TILE) * (1 + values) };
@@ -126,7 +133,7 @@ impl Room {
         let expand = usize::from(shape.linear) * linear + project + tiles * tile;
         self.text_bytes
             + background
-            + 4 * (pool + guard + expand + mix + read + TEST_VECTORS * (inputs + outputs))
+            + 4 * (coded + pool + guard + expand + mix + read + TEST_VECTORS * (inputs + outputs))
     }
 
     /// For a model of bags, those of an item or of finishing, whichever are more.

@@ -90,7 +90,8 @@ impl WithSimd for Job<'_> {
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
         let Self { model, queries, rows } = self;
         let (inputs, outputs, words) = (model.inputs().len(), model.outputs().len(), model.scratch_words());
-        let (mut x, mut scratch) = (vec![Lanes::zero(simd); inputs], vec![Lanes::zero(simd); words]);
+        let (mut x, mut scratch) =
+            (vec![Lanes::zero(simd); model.shape().inputs], vec![Lanes::zero(simd); words]);
         let (mut own_scratch, mut unfamiliar) = (vec![0.0; words], vec![false; rows.len()]);
         let task = |row: usize| queries.tasks.get(row).copied();
         let mut order: Vec<_> = rows.clone().collect();
@@ -101,8 +102,9 @@ impl WithSimd for Job<'_> {
         for alike in order.chunk_by(|&a, &b| task(a) == task(b)) {
             for together in alike.chunks(Lanes::<S>::COUNT) {
                 for (lane, &row) in together.iter().enumerate() {
-                    let prepared =
-                        model.prepare(&queries.inputs[row * inputs..][..inputs], &mut own_scratch)?;
+                    let prepared = model
+                        .prepare(&queries.inputs[row * inputs..][..inputs], &mut own_scratch)
+                        .map_err(at(row))?;
                     unfamiliar[row - rows.start] = prepared.unfamiliar;
                     for (x, &input) in x.iter_mut().zip(prepared.inputs) {
                         *x.lane(lane) = input;

@@ -11,58 +11,72 @@ use crate::{Columns, Dataset, Error, Evaluation, Matrix, Predictions, Progress, 
 
 /// How a table is read for [`evaluate`].
 #[derive(Clone, Debug, Default)]
-pub struct Reading {
+pub struct Reading<'a> {
     /// How the table is written.
-    pub dialect: Dialect,
+    pub dialect: Dialect<'a>,
     /// Leaves out the rows that lack an input.
     pub drop_incomplete: bool,
     /// For a model of bags, a second table that has their outputs.
     pub labels: Option<PathBuf>,
 }
 
+/// Rows or bags whose outputs are known, and a model's answers to them.
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    /// What the model was asked.
+    pub queries: Queries,
+    /// The outputs, with NaN for a missing one. For classes, their codes.
+    pub truth: Columns,
+    /// What it answered.
+    pub predictions: Predictions,
+    /// The errors.
+    pub evaluation: Evaluation,
+}
+
 /// The errors of a model on a table that has its inputs and its outputs. Empty output cells are skipped.
 pub fn evaluate(
     model: &Model<'_>,
     path: &Path,
-    reading: &Reading,
+    reading: &Reading<'_>,
     progress: Progress<'_>,
-) -> Result<Evaluation> {
+) -> Result<Comparison> {
     // A field's parts are not in the table.
     let measured =
         model.outputs().len() / if model.shape().kernel == Some(Kernel::Helmholtz) { 3 } else { 1 };
     let names: Vec<_> = model.outputs().take(measured).map(String::from).collect();
     let columns = model.class_column().map_or(names.clone(), |column| vec![column.into()]);
-    let (values, predictions) = match model.bag_column() {
+    let (queries, values, predictions) = match model.bag_column() {
         Some(bag) => of_bags(model, path, bag, columns, reading)?,
         None if reading.labels.is_some() => return Err(kernlet_core::Error::NoBags.into()),
         None => {
-            let (truth, predictions) = of_rows(model, path, &columns, reading, progress)?;
-            (Matrix::from_row_slice(truth.len() / measured, measured, &truth), predictions)
+            let (queries, truth, predictions) = of_rows(model, path, &columns, reading, progress)?;
+            (queries, Matrix::from_row_slice(truth.len() / measured, measured, &truth), predictions)
         }
     };
     if values.iter().all(|y| y.is_nan()) {
         return Err(Error::Data(format!("{} has no output to compare with", path.display())));
     }
-    Ok(Evaluation::new(&Columns { names, values }, &predictions))
+    let truth = Columns { names, values };
+    Ok(Comparison { evaluation: Evaluation::new(&truth, &predictions), queries, truth, predictions })
 }
 
-/// The truth, one row after another, and the predictions.
+/// The queries, the truth of one row after another, and the predictions.
 fn of_rows(
     model: &Model<'_>,
     path: &Path,
     outputs: &[String],
-    reading: &Reading,
+    reading: &Reading<'_>,
     progress: Progress<'_>,
-) -> Result<(Vec<f64>, Predictions)> {
+) -> Result<(Queries, Vec<f64>, Predictions)> {
     const BATCH: usize = 8192;
-    let mut reader = QueryReader::open(model, path, reading.dialect)?;
-    reader.drop_incomplete = reading.drop_incomplete;
+    let mut reader =
+        QueryReader::open(model, path, reading.dialect)?.drop_incomplete(reading.drop_incomplete);
     let columns = reader.table.select(&outputs.iter().map(|name| Wanted::Name(name)).collect::<Vec<_>>())?;
     let classes = model.class_column().map(|_| Known::new("class", model.outputs()));
-    let (mut truth, mut predictions) = (Vec::new(), Predictions::default());
+    let (mut all, mut truth, mut predictions) = (Queries::default(), Vec::new(), Predictions::default());
     let mut read_truth = |table: &Table| {
         if let Some(classes) = &classes {
-            let class = table.text(columns[0]).map(|_| classes.in_cell(table, columns[0])).transpose()?;
+            let class = table.label(columns[0]).map(|_| classes.in_cell(table, columns[0])).transpose()?;
             let code = |index| class.map_or(f64::NAN, |class| f64::from(index == class));
             truth.extend((0..model.outputs().len()).map(code));
             return Ok(());
@@ -75,9 +89,11 @@ fn of_rows(
     while let Some(queries) = reader.batch_with(BATCH, &mut read_truth)? {
         predictions =
             predictions.followed_by(crate::predict(model, &queries).map_err(|error| reader.locate(error))?);
+        all.inputs.extend(queries.inputs);
+        all.tasks.extend(queries.tasks);
         progress.report("predicting", reader.share_read());
     }
-    Ok((truth, predictions))
+    Ok((all, truth, predictions))
 }
 
 fn of_bags(
@@ -85,8 +101,8 @@ fn of_bags(
     path: &Path,
     bag: &str,
     outputs: Vec<String>,
-    reading: &Reading,
-) -> Result<(Matrix, Predictions)> {
+    reading: &Reading<'_>,
+) -> Result<(Queries, Matrix, Predictions)> {
     let roles = Roles {
         inputs: model.inputs().map(String::from).collect(),
         outputs,
@@ -95,7 +111,7 @@ fn of_bags(
         task: model.task_column().map(String::from),
         classify: model.class_column().is_some(),
         drop_incomplete: reading.drop_incomplete,
-        group: None,
+        ..Roles::default()
     };
     let (data, _) = Dataset::read(path, &roles, reading.dialect)?;
     let places = |known: Known<'_>, names: &[String]| {
@@ -112,5 +128,6 @@ fn of_bags(
             f64::from(places[own] == class)
         });
     }
-    Ok((truth, crate::predict(model, &queries)?))
+    let predictions = crate::predict(model, &queries)?;
+    Ok((queries, truth, predictions))
 }

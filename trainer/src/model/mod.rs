@@ -11,7 +11,7 @@ mod rows;
 
 pub use bag_notes::{BagNotes, ClusterNotes};
 pub use batch::predict;
-pub use evaluate::{Reading, evaluate};
+pub use evaluate::{Comparison, Reading, evaluate};
 pub use file::{ModelFile, write_whole};
 pub use notes::{HeldOut, Notes};
 pub use queries::{Predictions, Queries};

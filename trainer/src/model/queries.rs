@@ -29,10 +29,7 @@ impl Queries {
     pub fn of(data: &Dataset) -> Self {
         let tasks = data.tasks().map(|tasks| tasks.indices().to_vec()).unwrap_or_default();
         let Some(bags) = data.bags() else {
-            return Self {
-                tasks,
-                ..Self::new(data.inputs().values.transpose().iter().map(|&x| x as f32).collect())
-            };
+            return Self { tasks, ..Self::new(data.given_values()) };
         };
         let sizes = bags.items().map(|items| items.len() / data.inputs().names.len()).collect();
         Self { tasks, bags: sizes, ..Self::new(bags.items().collect::<Vec<_>>().concat()) }

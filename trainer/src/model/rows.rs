@@ -5,16 +5,17 @@ use std::path::Path;
 
 use kernlet_core::Model;
 
-use crate::table::{Dialect, Table, TableError, Wanted, quoted, same_name};
-use crate::{Bags, Error, Queries, Result, limits};
+use crate::table::{Dialect, Table, TableError, Wanted, nearest, quoted, same_name};
+use crate::{Error, Queries, Result, limits};
 
 /// Reads a table a batch at a time, so that its length does not matter.
 ///
 /// For a model of bags the whole table is one batch, since a bag's rows may be anywhere in it.
 pub struct QueryReader<'a> {
     pub(crate) table: Table,
-    pub(super) drop_incomplete: bool,
-    inputs: Vec<usize>,
+    drop_incomplete: bool,
+    /// Each one's column, and its categories if it has any.
+    inputs: Vec<(usize, Option<Known<'a>>)>,
     task: Option<(usize, Known<'a>)>,
     bag: Option<usize>,
     /// The line of each row or item of the last batch.
@@ -22,7 +23,7 @@ pub struct QueryReader<'a> {
     bag_names: Vec<String>,
 }
 
-/// A model's tasks or classes.
+/// A model's tasks or classes, or the categories of one of its inputs.
 pub(super) struct Known<'a> {
     kind: &'static str,
     names: Vec<&'a str>,
@@ -47,22 +48,29 @@ impl<'a> Known<'a> {
 
     pub fn find(&self, name: &str) -> Result<usize, String> {
         let found = self.exact.get(name).copied().or_else(|| same_name(name, self.names.iter().copied()));
-        found.ok_or_else(|| format!("the model was not trained on a {} {}", self.kind, quoted(name)))
+        let hint = || nearest(name, &self.names, "names that it knows");
+        found.ok_or_else(|| {
+            format!("the model was not trained on a {} {}; {}", self.kind, quoted(name), hint())
+        })
     }
 
     pub fn in_cell(&self, table: &Table, column: usize) -> Result<usize> {
-        let name = table.text(column).ok_or_else(|| table.cell_error(column, MISSING))?;
+        let name = table.label(column).ok_or_else(|| table.cell_error(column, MISSING))?;
         self.find(name).map_err(|problem| table.cell_error(column, problem))
     }
 }
 
 impl<'a> QueryReader<'a> {
     /// Opens a table that has the model's inputs.
-    pub fn open(model: &Model<'a>, path: &Path, dialect: Dialect) -> Result<Self> {
+    pub fn open(model: &Model<'a>, path: &Path, dialect: Dialect<'_>) -> Result<Self> {
         let names = model.inputs().chain(model.task_column()).chain(model.bag_column());
         let wanted: Vec<_> = names.map(Wanted::Name).collect();
         let table = Table::open(path, &wanted, dialect)?;
-        let inputs = table.select(&wanted[..model.inputs().len()])?;
+        let categories = |input| {
+            Some(Known::new("category", model.categories(input))).filter(|known| !known.names.is_empty())
+        };
+        let columns = table.select(&wanted[..model.inputs().len()])?.into_iter().enumerate();
+        let inputs = columns.map(|(input, column)| (column, categories(input))).collect();
         let [task, bag] = [model.task_column(), model.bag_column()]
             .map(|name| name.map(|name| table.column(name)).transpose());
         let (task, bag) = (task?.map(|column| (column, Known::new("task", model.tasks()))), bag?);
@@ -75,6 +83,11 @@ impl<'a> QueryReader<'a> {
             lines: Vec::new(),
             bag_names: Vec::new(),
         })
+    }
+
+    /// Whether to pass over a row that lacks an input, instead of refusing it.
+    pub fn drop_incomplete(self, drop_incomplete: bool) -> Self {
+        Self { drop_incomplete, ..self }
     }
 
     /// Up to `rows` more rows, or nothing at the end of the table.
@@ -122,13 +135,8 @@ impl<'a> QueryReader<'a> {
     ) -> Result<Option<Queries>> {
         let mut queries = Queries::default();
         self.lines.clear();
-        while self.lines.len() < rows && self.table.advance()? {
+        while self.lines.len() < rows && self.advance()? {
             let table = &self.table;
-            if self.drop_incomplete
-                && self.inputs.iter().any(|&column| matches!(table.number(column), Ok(None)))
-            {
-                continue;
-            }
             self.read_inputs(&mut queries.inputs)?;
             if let Some((column, tasks)) = &self.task {
                 queries.tasks.push(tasks.in_cell(table, *column)? as u32);
@@ -139,19 +147,35 @@ impl<'a> QueryReader<'a> {
         Ok((!self.lines.is_empty()).then_some(queries))
     }
 
+    fn advance(&mut self) -> Result<bool> {
+        while self.table.advance()? {
+            let is_missing = |(column, categories): &(usize, Option<_>)| match categories {
+                Some(_) => self.table.label(*column).is_none(),
+                None => matches!(self.table.number(*column), Ok(None)),
+            };
+            if !self.drop_incomplete || !self.inputs.iter().any(is_missing) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     fn read_inputs(&self, inputs: &mut Vec<f32>) -> Result<()> {
-        for &column in &self.inputs {
-            let number = self.table.number(column)?.ok_or_else(|| self.table.cell_error(column, MISSING))?;
-            inputs.push(number as f32);
+        let table = &self.table;
+        for &(column, ref categories) in &self.inputs {
+            inputs.push(match categories {
+                Some(categories) => categories.in_cell(table, column)? as f32,
+                None => table.number(column)?.ok_or_else(|| table.cell_error(column, MISSING))? as f32,
+            });
         }
         Ok(())
     }
 
     fn all_bags(&mut self, column: usize) -> Result<Option<Queries>> {
         let (mut places, mut bags, mut count) = (HashMap::new(), Vec::<Gathered>::new(), 0usize);
-        while self.table.advance()? {
+        while self.advance()? {
             let table = &self.table;
-            let name = &*Bags::name_in(table.text(column).ok_or_else(|| table.cell_error(column, MISSING))?);
+            let name = table.text(column).ok_or_else(|| table.cell_error(column, MISSING))?;
             let place = places.get(name).copied().unwrap_or(bags.len());
             if place == bags.len() {
                 places.insert(name.to_owned(), place);
@@ -162,7 +186,7 @@ impl<'a> QueryReader<'a> {
             self.read_inputs(&mut bag.items)?;
             bag.lines.push(table.line());
             if let Some((column, tasks)) =
-                self.task.as_ref().filter(|(column, _)| table.text(*column).is_some())
+                self.task.as_ref().filter(|(column, _)| table.label(*column).is_some())
             {
                 let task = tasks.in_cell(table, *column)? as u32;
                 if *bag.task.get_or_insert(task) != task {

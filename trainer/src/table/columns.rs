@@ -1,10 +1,10 @@
-//! Choosing columns by name or by glob, whatever their letter case.
+//! Choosing columns by name or by glob, whatever their letter case, their padding and their units.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use wildmatch::WildMatch;
 
-use super::{TableError, quoted};
+use super::{TableError, listed, nearest};
 
 /// Columns that a caller asks for.
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +24,7 @@ impl<'a> Wanted<'a> {
     /// How many of `wanted` are among `names`.
     pub(super) fn found(wanted: &[Self], names: &[&str]) -> usize {
         let index = Index::new(names);
-        wanted.iter().filter(|&&wanted| !index.find(wanted).is_empty()).count()
+        wanted.iter().filter(|&&wanted| !index.find(wanted).0.is_empty()).count()
     }
 
     fn text(self) -> &'a str {
@@ -33,92 +33,120 @@ impl<'a> Wanted<'a> {
     }
 }
 
-/// The place of `name` among `names`: spelled exactly so, or else in another letter case.
+/// With single spaces, and none at the ends.
+pub(super) fn tidied(name: &str) -> String {
+    name.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// What two spellings of one name have in common: `Bill_Length` and `bill length`, or `3.0` and `3`.
+pub(crate) fn folded(name: &str) -> String {
+    let name = name.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok()).unwrap_or(name);
+    tidied(&name.to_lowercase().replace('_', " "))
+}
+
+/// A name, and the unit that follows it in brackets.
+pub(super) fn without_unit(name: &str) -> (&str, Option<&str>) {
+    let split = |(open, close)| name.strip_suffix(close)?.rsplit_once(open);
+    [('(', ')'), ('[', ']')]
+        .into_iter()
+        .find_map(split)
+        .map_or((name, None), |(name, unit)| (name, Some(unit.trim())))
+}
+
+/// The place of `name` among `names`: spelled exactly so, or else in another way.
 pub(crate) fn same_name<'n>(name: &str, mut names: impl Iterator<Item = &'n str> + Clone) -> Option<usize> {
     names.clone().position(|other| other == name).or_else(|| {
-        let name = name.to_lowercase();
-        names.position(|other| other.to_lowercase() == name)
+        let name = folded(name);
+        names.position(|other| folded(other) == name)
     })
 }
 
 struct Index<'a> {
     names: &'a [&'a str],
-    by_lower_case: HashMap<String, Vec<usize>>,
+    /// By their folded names, without units.
+    alike: HashMap<String, Vec<usize>>,
 }
 
 impl<'a> Index<'a> {
     fn new(names: &'a [&'a str]) -> Self {
-        let mut by_lower_case = HashMap::<_, Vec<_>>::new();
+        let mut alike = HashMap::<_, Vec<_>>::new();
         for (column, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-            by_lower_case.entry(name.to_lowercase()).or_default().push(column);
+            alike.entry(folded(without_unit(name).0)).or_default().push(column);
         }
-        Self { names, by_lower_case }
+        Self { names, alike }
     }
 
-    /// Letter case counts only where it tells two columns apart.
-    fn find(&self, wanted: Wanted<'_>) -> Vec<usize> {
-        let text = wanted.text();
-        let (loose, exact): (Vec<_>, Vec<_>) = match (self.by_lower_case.get(&text.to_lowercase()), wanted) {
-            (Some(columns), _) => {
-                (columns.clone(), columns.iter().copied().filter(|&c| self.names[c] == text).collect())
-            }
-            (None, Wanted::Pattern(_)) if text.contains(['*', '?']) => {
-                let matching = |glob: WildMatch| {
-                    (0..self.names.len())
-                        .filter(move |&c| !self.names[c].is_empty() && glob.matches(self.names[c]))
-                };
-                let exact: Vec<_> = matching(WildMatch::new(text)).collect();
-                let is_twin = |c: usize| self.twins(c).iter().any(|twin| exact.contains(twin));
-                (
-                    matching(WildMatch::new_case_insensitive(text))
-                        .filter(|&c| exact.contains(&c) || !is_twin(c))
-                        .collect(),
-                    Vec::new(),
-                )
-            }
-            (None, _) => Default::default(),
+    fn alike(&self, name: &str) -> &[usize] {
+        self.alike.get(&folded(without_unit(name).0)).map_or(&[], |columns| columns)
+    }
+
+    /// Spelling counts only where it tells two columns apart. A unit may be left out, but not changed.
+    fn named(&self, text: &str) -> Vec<usize> {
+        let (alike, unit) = (self.alike(text), without_unit(text).1);
+        let tests: [&dyn Fn(&str) -> bool; 4] = [
+            &|name| name == text,
+            &|name| name.to_lowercase() == text.to_lowercase(),
+            &|name| without_unit(name).1.map(folded) == unit.map(folded),
+            &|name| without_unit(name).1.is_none() || unit.is_none(),
+        ];
+        let passing =
+            |test: &dyn Fn(&str) -> bool| alike.iter().copied().filter(|&c| test(self.names[c])).collect();
+        tests.into_iter().map(passing).find(|columns: &Vec<_>| !columns.is_empty()).unwrap_or_default()
+    }
+
+    fn matching(&self, glob: &str) -> Vec<usize> {
+        let (exact, loose) = (WildMatch::new(glob), WildMatch::new_case_insensitive(glob));
+        let has_exact_twin = |name: &str| {
+            let mut twins = self.alike(name).iter().map(|&twin| self.names[twin]);
+            twins.any(|twin| exact.matches(twin) && twin.to_lowercase() == name.to_lowercase())
         };
-        if exact.is_empty() { loose } else { exact }
+        let matches = |name: &str| {
+            let forms = [name, without_unit(name).0.trim_end()];
+            exact.matches(name) || (forms.iter().any(|form| loose.matches(form)) && !has_exact_twin(name))
+        };
+        (0..self.names.len()).filter(|&c| !self.names[c].is_empty() && matches(self.names[c])).collect()
     }
 
-    /// The columns whose name differs from this one's in letter case at most, itself included.
-    fn twins(&self, column: usize) -> &[usize] {
-        &self.by_lower_case[&self.names[column].to_lowercase()]
+    /// The columns, and whether it took a glob to find them.
+    fn find(&self, wanted: Wanted<'_>) -> (Vec<usize>, bool) {
+        match (self.named(wanted.text()), wanted) {
+            (none, Wanted::Pattern(glob)) if none.is_empty() && glob.contains(['*', '?']) => {
+                (self.matching(wanted.text()), true)
+            }
+            (columns, _) => (columns, false),
+        }
     }
 }
 
 pub(super) fn select(header: &[String], wanted: &[Wanted<'_>]) -> Result<Vec<usize>, TableError> {
     let names: Vec<_> = header.iter().map(String::as_str).collect();
     let index = Index::new(&names);
-    let (mut chosen, mut seen) = (Vec::new(), HashSet::new());
+    let (mut chosen, mut askers) = (Vec::new(), HashMap::new());
     for &wanted in wanted {
-        let columns = index.find(wanted);
+        let (text, (columns, by_glob)) = (wanted.text(), index.find(wanted));
+        let absent =
+            |text: &str| TableError::NoColumn { wanted: text.into(), hint: nearest(text, &names, "columns") };
+        let is_repeated = |&&column: &&usize| {
+            index.alike(names[column]).iter().any(|&twin| twin != column && names[twin] == names[column])
+        };
         if columns.is_empty() {
-            return Err(TableError::NoColumn {
-                wanted: wanted.text().to_owned(),
-                hint: hint(wanted.text(), &names),
-            });
+            return Err(absent(text));
+        } else if let Some(&column) = columns.iter().find(is_repeated) {
+            return Err(TableError::SameName(names[column].to_owned()));
+        } else if !by_glob && columns.len() > 1 {
+            let names = listed(columns.iter().map(|&column| names[column]));
+            return Err(TableError::SeveralColumns { wanted: text.into(), names });
         }
-        let is_one_name = index.by_lower_case.contains_key(&wanted.text().to_lowercase());
-        for &column in &columns {
-            let repeated =
-                index.twins(column).iter().any(|&twin| twin != column && names[twin] == names[column]);
-            if repeated || (is_one_name && columns.len() > 1) {
-                return Err(TableError::SameName(names[column].to_owned()));
+        for column in columns {
+            match (askers.insert(column, text), wanted) {
+                (None, _) => chosen.push(column),
+                // One column cannot stand in for two.
+                (Some(other), Wanted::Name(_)) if other != text => {
+                    return Err(absent(if text == names[column] { other } else { text }));
+                }
+                _ => {}
             }
         }
-        chosen.extend(columns.into_iter().filter(|&column| seen.insert(column)));
     }
     Ok(chosen)
-}
-
-fn hint(wanted: &str, names: &[&str]) -> String {
-    const LISTED: usize = 12;
-    let likeness = |name: &str| strsim::jaro_winkler(&wanted.to_lowercase(), &name.to_lowercase());
-    let nearest = names.iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0));
-    if let Some((0.85.., name)) = nearest {
-        return format!("the nearest name is {}", quoted(name));
-    }
-    let listed: Vec<_> = names.iter().take(LISTED).map(|name| quoted(name)).collect();
-    format!("the columns are {}{}", listed.join(", "), if names.len() > LISTED { ", …" } else { "" })
 }

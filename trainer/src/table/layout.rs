@@ -4,15 +4,19 @@
 use std::cmp::Reverse;
 use std::io::Read;
 
+use super::records::mended;
 use super::{TableError, Wanted};
+use crate::limits;
 
 const SEPARATORS: &[u8] = b",;\t|";
-const MOST_TITLE_ROWS: usize = 100;
+pub(super) const MOST_TITLE_ROWS: usize = 100;
 
 pub(super) struct Layout {
     pub separator: u8,
     /// The rows above the header that are not blank.
     pub title_rows: usize,
+    /// How many of the wanted columns the header has.
+    pub found: usize,
 }
 
 pub(super) fn reader<R: Read>(separator: u8, text: R) -> csv::Reader<R> {
@@ -44,8 +48,16 @@ pub(super) fn find(start: &[u8], wanted: &[Wanted<'_>], separator: Option<u8>) -
                 reader(separator, start).into_byte_records().flatten().filter(|record| !is_blank(record));
             let records: Vec<_> = records.take(MOST_TITLE_ROWS).collect();
             let widest = records.iter().map(width).max();
-            records.into_iter().enumerate().map(move |(title_rows, record)| {
-                let cells: Vec<_> = record.iter().map(String::from_utf8_lossy).collect();
+            let mut is_settled = false;
+            records.into_iter().enumerate().map_while(move |(title_rows, record)| {
+                if is_settled {
+                    return None;
+                }
+                let cells: Vec<_> = record
+                    .iter()
+                    .take(limits::COLUMNS)
+                    .map(|cell| mended(&String::from_utf8_lossy(cell)))
+                    .collect();
                 let names: Vec<_> =
                     cells.iter().map(|cell| cell.trim()).filter(|name| !name.is_empty()).collect();
                 // A glob can match a whole line that the wrong separator has left in one piece, or a
@@ -57,7 +69,8 @@ pub(super) fn find(start: &[u8], wanted: &[Wanted<'_>], separator: Option<u8>) -
                     Reverse(title_rows),
                     names.len(),
                 );
-                (rank, Layout { separator, title_rows })
+                is_settled = rank.0 == wanted.len() && rank.1 && rank.2;
+                Some((rank, Layout { separator, title_rows, found: rank.0 }))
             })
         });
     let best = candidates.min_by_key(|(rank, _)| Reverse(*rank));

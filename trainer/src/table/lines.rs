@@ -1,18 +1,13 @@
-//! Text in which every line ends with a line feed, so that lines can be counted, and none is too long.
+//! Text in which every line ends with a line feed, so that lines can be counted, and no row is too long.
 
 use std::io::{self, Read};
 
-use crate::limits;
-
-/// Fails once a line passes the limit, before it has filled the memory.
 pub(super) fn lines(text: impl Read) -> impl Read {
-    Lines { text: text.chain(&b"\n"[..]), length: 0, after_return: false }
+    Lines { text: text.chain(&b"\n"[..]), after_return: false }
 }
 
 struct Lines<R> {
     text: R,
-    /// Of the line so far.
-    length: usize,
     after_return: bool,
 }
 
@@ -29,15 +24,20 @@ impl<R: Read> Read for Lines<R> {
                 self.after_return = byte == b'\r';
             }
         }
-        self.length =
-            buffer[..kept].iter().rev().position(|&byte| byte == b'\n').unwrap_or(self.length + kept);
-        if self.length >= limits::LINE_BYTES {
-            return Err(io::Error::other(format!(
-                "a line is longer than the limit of {} bytes",
-                limits::LINE_BYTES
-            )));
-        }
         // No bytes would mean the end.
         if kept == 0 && read > 0 { self.read(buffer) } else { Ok(kept) }
+    }
+}
+
+/// Text that ends early when its limit runs out, before one row has filled the memory.
+pub(super) struct Rationed {
+    pub text: io::Take<Box<dyn Read + Send>>,
+    /// A sound row ends at its line feed, before the text does.
+    pub ended: bool,
+}
+
+impl Read for Rationed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.text.read(buffer).inspect(|&read| self.ended = read == 0)
     }
 }

@@ -30,16 +30,33 @@ pub(super) struct Style {
     given: bool,
 }
 
-pub(super) fn is_missing(text: &str) -> bool {
+fn is_missing(text: &str) -> bool {
     ["", "na", "n/a", "#n/a", "nan", "null"].iter().any(|word| text.eq_ignore_ascii_case(word))
 }
 
+/// Here letter case counts: `Na` is sodium.
+pub(super) fn is_missing_label(text: &str) -> bool {
+    ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"].contains(&text)
+}
+
+/// Whether a cell is a number in some way of writing them.
+pub(crate) fn could_be_number(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit())
+        && text.replace([',', '.', ' ', '\'', '\u{2212}'], "").parse::<f64>().is_ok()
+}
+
 impl Style {
+    /// A sheet's numbers are written with the mark that is given, or with a point.
+    pub fn of_sheet(given: Option<Decimal>) -> Self {
+        Self { decimal: given.or(Some(Decimal::Point)), given: given.is_some() }
+    }
+
     /// The mark that most of `cells` show, counting only those that can be read one way.
     pub fn of<'a>(cells: impl Iterator<Item = &'a str>, given: Option<Decimal>, separator: u8) -> Self {
         let (mut points, mut commas, mut any_comma) = (0, 0, false);
         for cell in cells {
-            let is_comma = cell.contains(',') && cell.replace(',', ".").parse::<f64>().is_ok();
+            let is_comma =
+                cell.contains(',') && cell.replace(' ', "").replace(',', ".").parse::<f64>().is_ok();
             any_comma |= is_comma;
             commas += usize::from(is_comma && !is_grouped(cell, ','));
             points +=
@@ -73,8 +90,9 @@ impl Style {
             self.decimal.unwrap_or(if text.contains(',') { Decimal::Comma } else { Decimal::Point });
         let mut digits = text.replace('\u{2212}', "-");
         let whole = digits.split(decimal.mark()).next().unwrap_or_default();
-        if self.given && is_grouped(whole, decimal.other_mark()) {
-            digits = digits.replace(decimal.other_mark(), "");
+        let mut marks = [' ', '\''].into_iter().chain(self.given.then_some(decimal.other_mark()));
+        if let Some(mark) = marks.find(|&mark| is_grouped(whole, mark)) {
+            digits = digits.replacen(mark, "", whole.matches(mark).count());
         }
         let unsettled = self.decimal.is_none() && is_grouped(&digits, decimal.mark());
         match digits.replace(decimal.mark(), ".").parse::<f64>() {

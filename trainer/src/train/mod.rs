@@ -35,6 +35,8 @@ pub struct Trained {
     pub tradeoffs: Vec<Tradeoff>,
     /// Empty unless [`Settings::path`] was set.
     pub path: Vec<PathPoint>,
+    /// The matrix A between the outputs, or between the tasks, unless they are independent.
+    pub coupling: Option<Matrix>,
 }
 
 /// Tables up to this size train one fold on each thread. Larger ones give every thread to each fold.
@@ -112,7 +114,7 @@ pub fn train(data: &Dataset, settings: &Settings, progress: Progress<'_>) -> Res
             ))
         })?;
     }
-    Ok(Trained { model, assessment, tradeoffs: choices.tradeoffs, path })
+    Ok(Trained { model, assessment, coupling: choices.coupling(), tradeoffs: choices.tradeoffs, path })
 }
 
 struct Tested {

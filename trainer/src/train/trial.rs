@@ -12,7 +12,7 @@ use crate::shrink::{self, Blueprint, Source, Tradeoff};
 use crate::solve::{Design, Scaling};
 use crate::tuning::{self, PathPoint, Recipe};
 use crate::validation::Units;
-use crate::{Dataset, Error, ModelFile, Progress, Result};
+use crate::{Dataset, Error, Matrix, ModelFile, Progress, Result, kernels};
 
 /// Points of a cubic: enough for a smooth curve, and few enough not to ring.
 const CURVE_POINTS: usize = 4;
@@ -69,6 +69,22 @@ fn failure(plan: &Plan<'_>) -> Error {
 }
 
 impl Choices {
+    /// See [`Trained::coupling`](super::Trained::coupling).
+    pub fn coupling(&self) -> Option<Matrix> {
+        let prior = match &self.blueprint.source {
+            Source::Plain(plain) => match &plain.recipe.kernel.shape {
+                kernels::Shape::Tasks { prior, .. } => prior,
+                _ => &plain.recipe.prior,
+            },
+            Source::Learned(learned) => {
+                let (tasks, alike) = (learned.terms.tasks, learned.terms.similarity);
+                return (tasks > 0)
+                    .then(|| Matrix::from_fn(tasks, tasks, |i, j| if i == j { 1.0 } else { alike }));
+            }
+        };
+        (!prior.is_identity()).then(|| prior.matrix())
+    }
+
     /// Fits all of `data`, which may have more rows than the choices were made on. Also gives the
     /// regularisation `path`, if asked.
     pub fn model(
