@@ -14,7 +14,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
@@ -53,7 +53,9 @@ def main(folder: Path, inputs: int, outputs: int, splits: int, shapes: list[str]
     rows = np.fromfile(folder / "rows.f64").reshape(-1, inputs + outputs)
     penalties = PENALTIES["lbfgs" if len(rows) < SMALL_ROWS else "adam"]
     jobs = [(split, shape, penalty) for shape in shapes for penalty in penalties for split in range(splits)]
-    results = Parallel(n_jobs=2)(delayed(fit)(rows, inputs, *job) for job in jobs)
+    # A fit on each core: more threads than cores would slow every fit.
+    with parallel_config("loky", inner_max_num_threads=1):
+        results = Parallel(n_jobs=2)(delayed(fit)(rows, inputs, *job) for job in jobs)
     means = np.reshape(results, (len(shapes), len(penalties), splits, 2)).mean(axis=2)
     best = [own[own[:, 0].argmin()].tolist() for own in means]
     print(json.dumps({"seconds": float(means[..., 1].sum()), "best": best}))

@@ -20,6 +20,8 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   bench budget [PART] what a budget buys on the real tables: exact, networks, halves, trust
   bench train       training and prediction against scikit-learn, himalaya and NumPy
   bench bags [PART] bags: large, components, real; and against scikit-learn: mixture, svr
+  bench stream      `kernlet predict` on a million rows, against pandas with scikit-learn
+  bench corners     every kind of task through every command, on tiny, usual, long and wide tables
   bench large       100,000 and a million rows
   bench accuracy    errors on the real tables, and what the couplings gain
   papers [PART]     the papers' experiments, with their plots: mid, field, bags, crops";
@@ -50,6 +52,15 @@ fn main() -> Result<()> {
         }
         ["bench", "train" | "bags", ..] => {
             run(release("bench").env("PYTHON", setup::python("peers")?.join("python")))
+        }
+        ["bench", name @ ("stream" | "corners"), ..] => {
+            run(&mut cargo(&["build", "--release", "--package", "kernlet", "--package", "kernlet-tests"]))?;
+            let mut bench = release("bench");
+            match name {
+                "stream" => drop(bench.env("PYTHON", setup::python("peers")?.join("python"))),
+                _ => setup::emulator()?,
+            }
+            run(&mut bench)
         }
         ["bench", "large" | "accuracy", ..] => run(&mut release("bench")),
         ["papers", ..] => run(&mut release("papers")),

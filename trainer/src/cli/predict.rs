@@ -2,9 +2,11 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::mpsc;
+use std::thread;
 
 use kernlet::device::{Client, DeviceError, Emulator};
-use kernlet::{Error, Model, ModelFile, Progress, Queries, QueryReader};
+use kernlet::{Error, Model, ModelFile, Predictions, Progress, Queries, QueryReader};
 
 use crate::answers::Answers;
 use crate::arguments::{BoardOption, TableOptions};
@@ -35,6 +37,9 @@ pub struct Options {
 const HOST_BATCH: usize = 1 << 18;
 const BOARD_BATCH: usize = 1 << 9;
 
+/// The bags' names, and the answers at each position. An empty one ends the table.
+type Batch = (Vec<String>, Vec<Predictions>);
+
 pub fn run(options: &Options) -> Outcome {
     let file = ModelFile::load(&options.model)?;
     let model = file.open();
@@ -56,9 +61,7 @@ pub fn run(options: &Options) -> Outcome {
     let rows = (if board.is_some() { BOARD_BATCH } else { HOST_BATCH }
         / (model.inputs().len() + model.outputs().len() + options.positions.len()))
     .max(1);
-    let answers = Answers::new(&model);
-    let mut stream = |progress: Progress<'_>| {
-        let mut pending = answers.header(&options.positions);
+    let mut ask_all = |progress: Progress<'_>, writer: mpsc::SyncSender<Batch>| {
         while let Some(mut queries) = reader.next_batch(rows)? {
             let mut ask = |queries: &Queries| {
                 let answers = board.as_mut().map_or_else(
@@ -75,14 +78,39 @@ pub fn run(options: &Options) -> Outcome {
             if let Some(items) = items.take() {
                 items.write(&queries.bags, reader.lines(), columns[0].relevance())?;
             }
-            answers.write(&mut pending, reader.bag_names(), &columns);
-            io::stdout().write_all(std::mem::take(&mut pending).as_bytes())?;
+            if writer.send((reader.bag_names().to_vec(), columns)).is_err() {
+                break;
+            }
             progress.report("predicting", reader.share_read());
         }
-        Ok::<_, Failure>(io::stdout().write_all(pending.as_bytes())?)
+        writer.send(Batch::default()).ok();
+        Ok::<_, Failure>(())
+    };
+    // Writing numbers takes as long as reading them, so it has a thread of its own.
+    let mut stream = |progress: Progress<'_>| {
+        thread::scope(|scope| {
+            let (sender, batches) = mpsc::sync_channel(1);
+            let writer = scope.spawn(|| write(&Answers::new(&model), &options.positions, batches));
+            let asked = ask_all(progress, sender);
+            writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            asked
+        })
     };
     // On a terminal the rows themselves show the progress.
     if io::stdout().is_terminal() { stream(Progress::SILENT) } else { bar::with_bar(stream) }
+}
+
+/// The header waits for the first batch, so that a table that is refused at once leaves no output.
+fn write(answers: &Answers<'_>, positions: &[f32], batches: mpsc::Receiver<Batch>) -> io::Result<()> {
+    let mut text = answers.header(positions);
+    for (bags, columns) in batches {
+        if !columns.is_empty() {
+            answers.write(&mut text, &bags, &columns);
+        }
+        io::stdout().write_all(text.as_bytes())?;
+        text.clear();
+    }
+    Ok(())
 }
 
 fn check_positions(model: &Model<'_>, positions: &[f32]) -> Result<(), Error> {

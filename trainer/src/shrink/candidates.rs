@@ -4,7 +4,7 @@ use kernlet_core::Shape;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::folds::{Errors, Folds};
+use super::folds::Folds;
 use super::rank::{self, Spread};
 use super::{Blueprint, Layout, Source};
 use crate::export::{Arranged, Export, Room};
@@ -53,6 +53,10 @@ pub(super) struct Candidates<'a> {
     export: &'a Export<'a>,
     scaling: &'a Scaling,
     pub room: Room,
+    /// What the folds' gaps add to the squared error of a plain model, beyond what they add to a learned one's.
+    gaps: f64,
+    /// The exact model's error without that.
+    floor: f64,
     all: Vec<Candidate>,
 }
 
@@ -66,11 +70,21 @@ pub(super) struct Tried {
 
 impl<'a> Candidates<'a> {
     pub fn new(plan: &'a Plan<'a>, folds: &'a Folds, export: &'a Export<'a>, scaling: &'a Scaling) -> Self {
-        Self { plan, folds, export, scaling, room: plan.room.prepared(scaling.preparation), all: Vec::new() }
+        let room = plan.room.prepared(scaling.preparation);
+        Self { plan, folds, export, scaling, room, gaps: 0.0, floor: 0.0, all: Vec::new() }
     }
 
     pub fn lowest_error(&self) -> f64 {
         self.all.iter().map(|candidate| candidate.point.error).fold(f64::INFINITY, f64::min)
+    }
+
+    /// Notes what the exact model's `fits` lose to the rows that the folds hold out, given its error where tuning
+    /// left out one unit at a time. A model of fixed size gains at most in proportion to the rows, so whatever
+    /// the exact one gains beyond that would go unseen.
+    pub fn allow_for_gaps(&mut self, fits: &[Arranged], tuned: f64, rows: usize) {
+        let scaled = tuned * rows as f64 / self.folds.training[0].len() as f64;
+        self.gaps = (self.folds.error(&self.folds.fitted(fits)).powi(2) - scaled.powi(2)).max(0.0);
+        self.floor = scaled;
     }
 
     /// Adds each fold's fit from `source`, in the most accurate forms that fit. On all the rows it will have
@@ -126,8 +140,10 @@ impl<'a> Candidates<'a> {
             let Some(outputs) = fits.par_iter().enumerate().map(predicted).collect::<Option<Vec<_>>>() else {
                 continue;
             };
-            let (Errors { all, outlying }, learned) =
-                (self.folds.errors(&outputs), matches!(source, Source::Learned(_)));
+            let (all, outlying) = (self.folds.error(&outputs), self.folds.outlying_error(&outputs));
+            let learned = matches!(source, Source::Learned(_));
+            let all =
+                if learned { all } else { (all * all - self.gaps).max(self.floor.min(all).powi(2)).sqrt() };
             let luck = 1.0 + if learned { LUCK / self.folds.units as f64 } else { 0.0 };
             let charge = luck * if centres > 0 { 1.0 + self.plan.kernel_charge } else { 1.0 };
             let (flash_bytes, cycles, precision) =

@@ -30,14 +30,6 @@ pub(super) struct Held {
     is_outlying: Vec<bool>,
 }
 
-/// The mean of the outputs' RMS errors, in standard units.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Errors {
-    pub all: f64,
-    /// On the tenth of the rows that lie farthest out.
-    pub outlying: f64,
-}
-
 impl Folds {
     pub fn new(data: &Dataset, problem: &Problem, outputs: &[Axis], seed: u64) -> Self {
         let rows = random::sample(problem.len(), MOST_ROWS, seed);
@@ -60,22 +52,27 @@ impl Folds {
         Self { training, held, outputs: outputs.to_vec(), units: crate::validation::members(&all).len() }
     }
 
-    /// Of each fold's `outputs` for its held-out rows.
-    pub fn errors(&self, outputs: &[Matrix]) -> Errors {
-        let error = |only_outlying: bool| {
-            let each = |output: usize| {
-                let cells = self.held.iter().zip(outputs).flat_map(move |(held, outputs)| {
-                    let rows =
-                        (0..outputs.nrows()).filter(move |&row| held.is_outlying[row] || !only_outlying);
-                    rows.map(move |row| (held.targets[(row, output)], outputs[(row, output)]))
-                });
-                linalg::rms(
-                    cells.map(|(truth, found)| if found.is_finite() { truth - found } else { f64::INFINITY }),
-                )
-            };
-            linalg::mean((0..self.outputs.len()).map(each))
+    /// The mean of the outputs' RMS errors in standard units, given each fold's `outputs` for its held-out rows.
+    pub fn error(&self, outputs: &[Matrix]) -> f64 {
+        self.error_among(outputs, false)
+    }
+
+    /// The same, on the tenth of the rows that lie farthest out.
+    pub fn outlying_error(&self, outputs: &[Matrix]) -> f64 {
+        self.error_among(outputs, true)
+    }
+
+    fn error_among(&self, outputs: &[Matrix], only_outlying: bool) -> f64 {
+        let each = |output: usize| {
+            let cells = self.held.iter().zip(outputs).flat_map(move |(held, outputs)| {
+                let rows = (0..outputs.nrows()).filter(move |&row| held.is_outlying[row] || !only_outlying);
+                rows.map(move |row| (held.targets[(row, output)], outputs[(row, output)]))
+            });
+            linalg::rms(
+                cells.map(|(truth, found)| if found.is_finite() { truth - found } else { f64::INFINITY }),
+            )
         };
-        Errors { all: error(false), outlying: error(true) }
+        linalg::mean((0..self.outputs.len()).map(each))
     }
 
     /// The number of rows whose highest output is not that of their class.

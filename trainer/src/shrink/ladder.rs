@@ -16,8 +16,10 @@ use crate::{Centres, Progress};
 const MOST_INPUTS: usize = 256;
 const MOST_AXES: usize = 32;
 const MOST_CENTRES: usize = 512;
-/// With fewer units and no budget, stopping on them is mostly luck.
+/// With fewer units, stopping on them is mostly luck, and with fewer rows so are the axes. Only a budget that is
+/// too small for the exact model is worth that.
 const FEWEST_UNITS: usize = 110;
+const ROWS_AN_INPUT: usize = 2;
 /// The most steps of a rung, and the most multiplications: a second or two.
 const USUAL_EFFORT: (usize, f64) = (200, 2.5e10);
 /// Whoever gives a budget asks for the most accurate model, and will wait longer for it.
@@ -27,6 +29,9 @@ const FEWEST_STEPS: usize = 40;
 /// A rung that lowers the error by less than the first share is tried afresh. Two in a row that lower it by
 /// less than the second are the last.
 const GAINS: [f64; 2] = [0.02, 0.004];
+/// The ratio between the ridges that a budget tries, and how far they go each way.
+const RIDGE_STEP: f64 = 10.0;
+const MOST_RIDGE_STEPS: usize = 2;
 /// The most that a teacher takes off the error, and the most rows on which it is needed.
 const TEACHING_GAIN: f64 = 0.06;
 const MOST_TAUGHT: usize = 6000;
@@ -50,7 +55,9 @@ pub(super) fn climb(
     progress: Progress<'_>,
 ) {
     let points = &folds.training[0].points;
-    if points.x.ncols() > MOST_INPUTS || (plan.is_frugal() && folds.units < FEWEST_UNITS) {
+    let is_roomy = plan.settings.centres == Centres::Auto && (plan.is_frugal() || plan.capacity >= plan.rows);
+    let is_scant = folds.units < FEWEST_UNITS || points.len() < ROWS_AN_INPUT * points.x.ncols();
+    if points.x.ncols() > MOST_INPUTS || (is_roomy && is_scant) {
         return;
     }
     let (rank, most) = (candidates.room.frame.outputs, MOST_CENTRES.min(points.len() / 3));
@@ -76,6 +83,11 @@ pub(super) fn climb(
     }
 }
 
+/// The index of the rung with the lowest error.
+fn best_of(rungs: &[Rung]) -> Option<usize> {
+    (0..rungs.len()).min_by(|&a, &b| rungs[a].error.total_cmp(&rungs[b].error))
+}
+
 impl Ladder<'_, '_> {
     fn explore(
         &mut self,
@@ -86,6 +98,9 @@ impl Ladder<'_, '_> {
     ) {
         if self.centres(GROUP.min(axes)) > 0 {
             let mut rungs = self.grow(axes, None, progress);
+            if self.plan.has_budget() {
+                self.tune_ridge(&mut rungs);
+            }
             if !self.learner.terms.is_field() {
                 self.teach(&mut rungs, folds, teacher);
                 self.narrow(&rungs);
@@ -124,6 +139,34 @@ impl Ladder<'_, '_> {
         rungs
     }
 
+    /// The first ridge rests on the plain model's error, which may be noise or only its own limits. This
+    /// learns the best rung again under weaker ridges, or else stronger ones, while that gains.
+    fn tune_ridge(&mut self, rungs: &mut [Rung]) -> Option<()> {
+        let best = best_of(rungs)?;
+        let (centres, axes, first) = (rungs[best].centres(), rungs[best].axes(), self.learner.terms.ridge);
+        if self.steps(centres, axes)? < self.effort().0 {
+            return None;
+        }
+        for factor in [RIDGE_STEP.recip(), RIDGE_STEP] {
+            for _ in 0..MOST_RIDGE_STEPS {
+                let before = self.learner.terms.ridge;
+                self.learner.terms.ridge *= factor;
+                let next = self.next(&rungs[best.saturating_sub(1)], centres, axes);
+                let Some(next) = next.filter(|next| next.error < (1.0 - TOLERANCE) * rungs[best].error)
+                else {
+                    self.learner.terms.ridge = before;
+                    break;
+                };
+                self.add(&next);
+                rungs[best] = next;
+            }
+            if self.learner.terms.ridge != first {
+                break;
+            }
+        }
+        Some(())
+    }
+
     /// Learns the rungs that could be chosen again, with a teacher's rows, if their centres are many enough to
     /// fit the noise. Even a teacher that is a little worse helps, since its errors are other ones.
     fn teach(
@@ -133,7 +176,7 @@ impl Ladder<'_, '_> {
         teacher: &dyn Fn() -> Option<Plain>,
     ) -> Option<()> {
         let (rows, most) = (folds.training[0].len(), (1.0 + TEACHING_GAIN) * self.candidates.lowest_error());
-        let best = (0..rungs.len()).min_by(|&a, &b| rungs[a].error.total_cmp(&rungs[b].error))?;
+        let best = best_of(rungs)?;
         let is_promising = |&index: &usize| {
             let rung = &rungs[index];
             2 * rung.centres() * rung.axes() >= rows
@@ -143,7 +186,7 @@ impl Ladder<'_, '_> {
         let first = (0..=best).find(is_promising).filter(|_| self.plan.tasks == 0 && rows <= MOST_TAUGHT)?;
         let teacher = teacher()?;
         let is_able =
-            |fits: &Vec<_>| folds.errors(&folds.fitted(fits)).all < (1.0 + TEACHING_GAIN) * rungs[best].error;
+            |fits: &Vec<_>| folds.error(&folds.fitted(fits)) < (1.0 + TEACHING_GAIN) * rungs[best].error;
         let fits = teacher.fit_folds(folds, self.plan).filter(is_able)?;
         self.learner.teach(teacher, &fits);
         for index in first..=best {
@@ -161,8 +204,7 @@ impl Ladder<'_, '_> {
             rungs.iter().find(|rung| rung.error <= (1.0 + TOLERANCE) * self.candidates.lowest_error())
         } else {
             // Only if it was the budget that stopped the climb.
-            let best = rungs.iter().min_by(|a, b| a.error.total_cmp(&b.error));
-            best.filter(|best| self.centres(best.axes()) <= 2 * best.centres())
+            Some(&rungs[best_of(rungs)?]).filter(|best| self.centres(best.axes()) <= 2 * best.centres())
         }?;
         let (step, mut last) =
             (if self.plan.precisions().contains(&true) { GROUP } else { TILE }, None::<Rung>);

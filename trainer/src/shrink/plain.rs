@@ -60,9 +60,11 @@ pub(super) fn add(
     let centres = |capacity| plan.final_centres(&recipe.kernel, problem, capacity);
     let add = |candidates: &mut Candidates<'_>, capacity: usize| {
         let plain = Plain { recipe: recipe.clone(), capacity };
-        plain
-            .fit_folds(folds, plan)
-            .map(|fits| candidates.add(Source::Plain(plain), &fits, centres(capacity)))
+        let fits = plain.fit_folds(folds, plan)?;
+        if centres(capacity) >= problem.len() && recipe.rows == problem.len() {
+            candidates.allow_for_gaps(&fits, recipe.error, recipe.rows);
+        }
+        Some(candidates.add(Source::Plain(plain), &fits, centres(capacity)))
     };
     if recipe.kernel.family == Family::Linear {
         add(candidates, plan.capacity);

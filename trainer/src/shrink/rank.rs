@@ -47,7 +47,7 @@ impl Spread {
 /// The lowest rank that costs nothing, given each fold's fit and its spread.
 pub(super) fn free(folds: &Folds, fits: &[Arranged], spreads: &[Spread]) -> usize {
     let whole = folds.fitted(fits);
-    let (most, outputs) = ((1.0 + NEGLIGIBLE) * folds.errors(&whole).all, whole[0].ncols());
+    let (most, outputs) = ((1.0 + NEGLIGIBLE) * folds.error(&whole), whole[0].ncols());
     let mean =
         |(whole, spread): (&Matrix, &Spread)| whole.map_with_location(|_, output, _| spread.mean[output]);
     let mut kept: Vec<_> = whole.iter().zip(spreads).map(mean).collect();
@@ -56,7 +56,7 @@ pub(super) fn free(folds: &Folds, fits: &[Arranged], spreads: &[Spread]) -> usiz
             let direction = spread.directions.column(rank - 1);
             kept.ger(1.0, &((whole - &*kept) * direction), &direction, 1.0);
         }
-        if folds.errors(&kept).all <= most {
+        if folds.error(&kept) <= most {
             return rank;
         }
     }

@@ -101,7 +101,8 @@ pub fn large(targets: &mut Targets) -> Result<()> {
     let reading = start.elapsed().as_secs_f64();
     let trained =
         kernlet::train(&data, &Settings { clusters: Some(30), ..Settings::default() }, Progress::SILENT)?;
-    let (seconds, memory) = (start.elapsed().as_secs_f64(), crate::large::peak_gib().unwrap_or(f64::NAN));
+    let (seconds, memory) =
+        (start.elapsed().as_secs_f64(), crate::large::peak_gib(std::process::id()).unwrap_or(f64::NAN));
     heading(
         "bags × items × inputs | CSV, MiB | seconds to read | in all | peak memory, GiB | reported error",
     );

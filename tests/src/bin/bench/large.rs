@@ -16,7 +16,7 @@ pub fn run(targets: &mut Targets) -> Result<()> {
         let model = fit(&training, &Settings::default());
         let (seconds, memory, error) = (
             start.elapsed().as_secs_f64(),
-            peak_gib().unwrap_or(f64::NAN),
+            peak_gib(std::process::id()).unwrap_or(f64::NAN),
             test_error(&model, &training, &test),
         );
         println!("| {rows} | {seconds:.1} | {memory:.2} | {} | {error:.4} |", model.open().shape().centres);
@@ -31,9 +31,9 @@ pub fn run(targets: &mut Targets) -> Result<()> {
     Ok(())
 }
 
-/// Of this process so far, where Linux tells.
-pub fn peak_gib() -> Option<f64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+/// Of a process so far, where Linux tells.
+pub fn peak_gib(process: u32) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let kib: f64 = status
         .lines()
         .find_map(|line| line.strip_prefix("VmHWM:"))?

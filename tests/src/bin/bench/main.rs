@@ -6,9 +6,12 @@ mod bag_training;
 mod bags;
 mod budget;
 mod c_peers;
+mod corners;
 mod device;
 mod large;
 mod peer;
+mod program;
+mod stream;
 mod train;
 
 use anyhow::{Result, bail};
@@ -21,6 +24,8 @@ fn main() -> Result<()> {
         Some("train") => train::run(&arguments[1..], &mut targets)?,
         Some("bags") => bags::run(&arguments[1..], &mut targets)?,
         Some("budget") => budget::run(&arguments[1..], &mut targets)?,
+        Some("corners") => corners::run(&arguments[1..], &mut targets)?,
+        Some("stream") => stream::run(&mut targets)?,
         Some("large") => large::run(&mut targets)?,
         Some("accuracy") => accuracy::run(&mut targets),
         _ => bail!("run this through `cargo xtask bench`"),

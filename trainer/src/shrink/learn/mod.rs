@@ -190,7 +190,7 @@ impl<'a> Learner<'a> {
                 (fit.outputs_at(&self.folds.held[fold].points), fit)
             };
             let (outputs, fits): (Vec<_>, Vec<_>) = descents.par_iter_mut().enumerate().map(look).unzip();
-            let error = self.folds.errors(&outputs).all;
+            let error = self.folds.error(&outputs);
             if best.as_ref().is_none_or(|best| error < best.error) {
                 let placements = descents.iter().map(|descent| descent.state.placement.clone()).collect();
                 best = Some(Rung { placements, fits, error, steps });

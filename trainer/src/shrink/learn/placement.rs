@@ -44,8 +44,8 @@ impl Placement {
 
     /// Along only the `count` directions in which the z of rows `x` varies most.
     pub(super) fn narrowed(&self, count: usize, x: &Matrix) -> Self {
-        let z = linalg::product(x, &self.axes);
-        match linalg::eigen(&linalg::inner(&z, &z)).filter(|_| count < z.ncols()) {
+        let z = (count < self.axes.ncols()).then(|| linalg::product(x, &self.axes));
+        match z.and_then(|z| linalg::eigen(&linalg::inner(&z, &z))) {
             Some((_, vectors)) => Self {
                 axes: &self.axes * vectors.columns(0, count),
                 centres: &self.centres * vectors.columns(0, count),
