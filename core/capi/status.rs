@@ -64,7 +64,7 @@ impl From<Error> for Status {
             Error::SelfTest { .. } => Self::SelfTest,
             Error::Scratch { .. } => Self::Scratch,
             Error::InputCount { .. } => Self::InputCount,
-            Error::NonFiniteInput { .. } | Error::NonFiniteSample => Self::Input,
+            Error::NonFiniteInput { .. } | Error::NonFiniteSample | Error::Category { .. } => Self::Input,
             Error::Overflow => Self::Overflow,
             Error::Task { .. } => Self::Task,
             Error::Position => Self::Position,

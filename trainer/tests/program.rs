@@ -11,7 +11,16 @@ fn the_program_gives_its_version_and_help_for_each_command() {
         .unwrap()
     };
     assert_eq!(says(&["--version"]).trim(), concat!("kernlet ", env!("CARGO_PKG_VERSION")));
-    for command in ["train", "predict", "evaluate", "inspect", "sample"] {
-        assert!(says(&[command, "--help"]).contains(&format!("Usage: kernlet {command}")));
+    let help = says(&["--help"]);
+    let listed = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .map_while(|line| line.split_whitespace().next());
+    let commands: Vec<_> = listed.filter(|&command| command != "help").collect();
+    assert!(commands.contains(&"train") && commands.contains(&"completions"));
+    for command in commands {
+        let help = says(&[command, "--help"]);
+        assert!(help.contains(&format!("Usage: kernlet {command}")) && help.contains("\nExample"), "{help}");
     }
 }

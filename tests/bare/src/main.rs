@@ -65,7 +65,12 @@ fn exercise(model: &Model<'_>, working: &mut [f32]) -> Option<()> {
     model.check_columns(black_box(model.columns_hash())).ok()?;
     #[cfg(feature = "everything")]
     {
-        model.inputs().chain(model.outputs()).chain(model.tasks()).for_each(|name| _ = black_box(name));
+        model
+            .inputs()
+            .chain(model.outputs())
+            .chain(model.tasks())
+            .chain(model.categories(black_box(0)))
+            .for_each(|name| _ = black_box(name));
         black_box(model.task_column().or(model.class_column()).or(model.bag_column()));
         black_box(model.margins().len() + model.positions().map_or(0, <[f32]>::len));
     }

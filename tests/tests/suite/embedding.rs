@@ -9,8 +9,8 @@ use kernlet::background::{Scan, subtract};
 use kernlet::device::{self, trace::Counter};
 use kernlet::embed::{self, Library, Name};
 use kernlet::{ModelFile, Progress, Queries, Shape, random};
-use kernlet_core::PoolShape;
 use kernlet_core::stages::Kernel;
+use kernlet_core::{CodedShape, PoolShape};
 use kernlet_tests::{handmade, repository};
 use toolchain::{CORTEX_M0, HARD_FLOAT, HOST, SOFT_FLOAT, Toolchain, succeeds};
 
@@ -23,6 +23,10 @@ fn small() -> Shape {
 
 fn pooled() -> Shape {
     Shape { pool: Some(PoolShape { inputs: 2, clusters: 2, full: false }), ..small() }
+}
+
+fn coded() -> Shape {
+    Shape { inputs: 5, coded: Some(CodedShape { inputs: 3, categorical: 2 }), ..small() }
 }
 
 fn subtracting() -> Shape {
@@ -46,6 +50,7 @@ fn every_kind() -> Vec<(ModelFile, Queries)> {
         Shape { classifies: true, ..gaussian },
         Shape { sets: 3, ..gaussian },
         Shape { curve_points: 3, ..gaussian },
+        coded(),
         pooled(),
         Shape { sets: 3, half: true, ..pooled() },
         subtracting(),
@@ -267,6 +272,17 @@ fn colliding_names_all_lose_the_bare_identifier() {
         ["kernlet", "", "A/../b"].map(Name::new).each_ref().map(Name::as_str),
         ["model_kernlet", "model", "a_b"]
     );
+}
+
+#[test]
+fn categories_have_constants_and_their_feature() {
+    let folder = Folder::new();
+    folder.write("t.csv", "x,sex,y\n1,M,2\n2.5,F,1\n4,M,5\n7,F,6\n3,F,2\n");
+    folder.run("train t.csv --outputs y --kernel linear --no-assess -o m.kern");
+    assert_eq!(folder.json("export m.kern --rust m.rs")["features"], serde_json::json!(["categories"]));
+    assert!(String::from_utf8(folder.read("m.rs")).unwrap().contains("pub const SEX_M: f32 = 1.0;"));
+    folder.run("export m.kern --c .");
+    assert!(String::from_utf8(folder.read("m_model.h")).unwrap().contains("M_CATEGORY_SEX_M = 1,"));
 }
 
 #[test]

@@ -51,6 +51,22 @@ fn separator(text: &str) -> Result<u8, &'static str> {
     }
 }
 
+/// A size or an address, such as 8192, 8K, 1.5MiB or 0x2000.
+pub fn bytes(text: &str) -> Result<usize, &'static str> {
+    const ADVICE: &str = "give bytes, such as 8192, or KiB, such as 8K";
+    let text = text.to_uppercase().replace('_', "");
+    if let Some(digits) = text.strip_prefix("0X") {
+        return usize::from_str_radix(digits, 16).map_err(|_| ADVICE);
+    }
+    let text = text.trim_end_matches("IB").trim_end_matches('B');
+    let (number, unit) = match text.strip_suffix('K') {
+        Some(number) => (number, 1 << 10),
+        None => text.strip_suffix('M').map_or((text, 1), |number| (number, 1 << 20)),
+    };
+    let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0);
+    number.map(|number| (number * f64::from(unit)) as usize).ok_or(ADVICE)
+}
+
 #[derive(clap::Args)]
 pub struct BoardOption {
     /// The board

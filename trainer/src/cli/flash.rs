@@ -8,7 +8,7 @@ use kernlet::flash::probe_rs::probe::{DebugProbeSelector, list::Lister};
 use kernlet::flash::{self, Format, Part, Plan, Region};
 use serde_json::json;
 
-use crate::arguments::{BoardOption, check_destination};
+use crate::arguments::{BoardOption, bytes, check_destination};
 use crate::text::{self, line};
 use crate::{Failure, Outcome, bar};
 
@@ -52,19 +52,7 @@ pub struct Options {
 }
 
 fn slot(text: &str) -> Result<Region, &'static str> {
-    let number = |text: &str| {
-        let text = text.to_ascii_lowercase().replace('_', "");
-        if let Some(digits) = text.strip_prefix("0x") {
-            return u32::from_str_radix(digits, 16).ok();
-        }
-        let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-        digits.parse::<u32>().ok()?.checked_mul(match unit {
-            "" => 1,
-            "k" | "kib" => 1 << 10,
-            "m" | "mib" => 1 << 20,
-            _ => return None,
-        })
-    };
+    let number = |text| u32::try_from(bytes(text).ok()?).ok();
     let region = text.split_once(':').and_then(|(start, bytes)| {
         Some(Region { start: number(start)?, bytes: number(bytes).filter(|&bytes| bytes > 0)? as usize })
     });

@@ -13,6 +13,7 @@ use crate::text::{self, line};
 use crate::{Outcome, bar, summary};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  kernlet inspect tecator.kern --board microbit --measure")]
 pub struct Options {
     /// A model file
     model: PathBuf,

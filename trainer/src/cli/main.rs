@@ -50,6 +50,10 @@ type Outcome = Result<(), Failure>;
 /// Train kernel models on a PC, and run them on a microcontroller with the same bits.
 #[derive(Parser)]
 #[command(version, max_term_width = 100)]
+#[command(after_help = "Examples:
+  kernlet train examples/tecator.csv --outputs 'y_*' -o tecator.kern --report tecator.html
+  kernlet predict tecator.kern examples/tecator.csv --on emulator
+  kernlet export tecator.kern --c model --target stm32f405")]
 enum Command {
     /// Learn a model from a table
     Train(Box<train::Options>),
@@ -68,7 +72,7 @@ enum Command {
     /// Write a model for use in your own C or Rust firmware
     Export(export::Options),
     /// Write a simulated table to try
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  kernlet sample field --noise 0.05 > field.csv")]
     Sample(sample::Options),
     /// Write the completions for a shell
     #[command(

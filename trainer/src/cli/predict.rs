@@ -5,12 +5,11 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 use std::thread;
 
-use kernlet::device::{Client, DeviceError, Emulator};
 use kernlet::{Error, Model, ModelFile, Predictions, Progress, Queries, QueryReader};
 
 use crate::answers::Answers;
 use crate::arguments::{BoardOption, TableOptions};
-use crate::{Failure, Outcome, bar, relevance};
+use crate::{Failure, Outcome, bar, device, relevance};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kernlet predict tecator.kern examples/tecator.csv --on emulator")]
@@ -46,17 +45,7 @@ pub fn run(options: &Options) -> Outcome {
     check_positions(&model, &options.positions)?;
     let mut items = options.relevance.open(&model, &options.model, &options.data, options.table.dialect())?;
     let mut reader = QueryReader::open(&model, &options.data, options.table.dialect())?;
-    let mut board = match options.on.as_str() {
-        "host" => None,
-        "emulator" => {
-            Some(bar::with_bar(|progress| Emulator::connect(options.board.board, &file, progress))?)
-        }
-        port => {
-            let mut client = Client::serial(port)?;
-            client.status()?.1.map_err(DeviceError::Refused)?;
-            Some(client)
-        }
-    };
+    let mut board = device::connect(&options.on, options.board.board, &file)?;
 
     let rows = (if board.is_some() { BOARD_BATCH } else { HOST_BATCH }
         / (model.inputs().len() + model.outputs().len() + options.positions.len()))

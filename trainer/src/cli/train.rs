@@ -14,7 +14,7 @@ use kernlet::{
 };
 use serde_json::json;
 
-use crate::arguments::{BoardOption, TableOptions, check_destination, one_of};
+use crate::arguments::{BoardOption, TableOptions, bytes, check_destination, one_of};
 use crate::text::line;
 use crate::{Failure, Outcome, bar, inspect, report, summary};
 
@@ -201,19 +201,6 @@ fn centres(text: &str) -> Result<Centres, &'static str> {
     }
 }
 
-fn bytes(text: &str) -> Result<usize, &'static str> {
-    let text = text.to_uppercase();
-    let text = text.trim_end_matches("IB").trim_end_matches('B');
-    let (number, unit) = match text.strip_suffix('K') {
-        Some(number) => (number, 1 << 10),
-        None => text.strip_suffix('M').map_or((text, 1), |number| (number, 1 << 20)),
-    };
-    let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0);
-    number
-        .map(|number| (number * f64::from(unit)) as usize)
-        .ok_or("give bytes, such as 8192, or KiB, such as 8K")
-}
-
 fn share(text: &str) -> Result<f64, &'static str> {
     let number: f64 = text.trim_end_matches('%').parse().map_err(|_| "give a share, such as 0.95 or 95%")?;
     Ok(if number > 1.0 || text.ends_with('%') { number / 100.0 } else { number })
@@ -351,7 +338,7 @@ impl Options {
     }
 
     fn subtraction(&self) -> kernlet::Result<Option<Subtraction>> {
-        let (positions, dialect) = (self.positions.as_deref().unwrap_or_default(), Default::default());
+        let (positions, dialect) = (self.positions.as_deref().unwrap_or_default(), self.table.dialect());
         let profile = self.profile.as_ref().map(|path| background::read_profile(path, positions, dialect));
         let weights = self.reading.as_ref().map(|path| background::read_weights(path, positions, dialect));
         let (profile, weights, calibration) =

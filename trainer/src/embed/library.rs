@@ -58,6 +58,7 @@ pub fn features_of(model: &Model<'_>) -> Vec<&'static str> {
     let features = [
         ("background", shape.subtracts),
         ("bags", shape.pool.is_some()),
+        ("categories", shape.coded.is_some()),
         ("curves", shape.curve_points > 0),
         ("fields", shape.kernel == Some(Kernel::Helmholtz)),
         ("half", shape.half),

@@ -40,7 +40,7 @@ pub(super) struct Constant {
     pub quoted: String,
 }
 
-/// The constants for a model's inputs, outputs or tasks.
+/// The constants for a model's inputs, outputs, tasks or categories.
 pub(super) struct Group {
     /// In small letters.
     pub kind: &'static str,
@@ -59,10 +59,19 @@ pub(super) fn groups(model: &Model<'_>) -> Vec<Group> {
         Some(_) => ("class", "Each class's index.", listed(model.outputs())),
         None => ("output", "Each output's place among the values.", listed(model.outputs())),
     };
+    let categories = model.inputs().enumerate().flat_map(|(input, column)| {
+        let prefixed = move |own: Constant| Constant {
+            identifier: format!("{}_{}", identifier(column), own.identifier).trim_matches('_').into(),
+            quoted: format!("{column:?} is {}", own.quoted),
+            ..own
+        };
+        listed(model.categories(input)).into_iter().map(prefixed)
+    });
     let groups = [
         ("input", "Each input's place in a row.", listed(model.inputs())),
         outputs,
         ("task", "Each task's index.", listed(model.tasks())),
+        ("category", "What an input of categories takes for each, as a float.", categories.collect()),
     ];
     let groups = groups.into_iter().filter(|(.., constants)| !constants.is_empty());
     groups.map(|(kind, about, constants)| Group { kind, about, constants: told_apart(constants) }).collect()

@@ -51,9 +51,13 @@ pub fn rust_module(file: &ModelFile) -> String {
 
 fn module(Group { kind, about, constants }: &Group) -> String {
     // Each has the type that a query or a prediction has for it.
-    let of_type = if matches!(*kind, "input" | "output") { "usize" } else { "u32" };
+    let (of_type, fraction) = match *kind {
+        "input" | "output" => ("usize", ""),
+        "category" => ("f32", ".0"),
+        _ => ("u32", ""),
+    };
     let constant = |own @ Constant { index, quoted, .. }: &Constant| {
-        format!("    // {quoted}\n    pub const {}: {of_type} = {index};\n", identifier(own))
+        format!("    // {quoted}\n    pub const {}: {of_type} = {index}{fraction};\n", identifier(own))
     };
     let constants: String = constants.iter().map(constant).collect();
     format!("\n/// {about}\n#[allow(dead_code, missing_docs)]\npub mod {kind} {{\n{constants}}}\n")

@@ -8,7 +8,7 @@ use super::folds::Folds;
 use super::rank::{self, Spread};
 use super::{Blueprint, Layout, Source};
 use crate::export::{Arranged, Export, Room};
-use crate::solve::Scaling;
+use crate::solve::{Problem, Scaling};
 use crate::train::Plan;
 
 /// With no budget, the cheapest model within this share of the best error is taken.
@@ -92,7 +92,7 @@ impl<'a> Candidates<'a> {
     pub fn add(&mut self, source: Source, fits: &[Arranged], centres: usize) -> Tried {
         let (room, map) = (&self.room, self.scaling.map.as_ref());
         let own = Shape { centres, ..fits[0].clone().after(map).shape(room.frame) };
-        let spread = |(fit, problem): (&Arranged, &crate::solve::Problem)| Spread::new(fit, &problem.points);
+        let spread = |(fit, problem): (&Arranged, &Problem)| Spread::new(fit, &problem.points);
         let may_reduce = room.can_reduce() && own.outputs > 1;
         let spreads: Vec<_> =
             fits.par_iter().zip(&self.folds.training).filter(|_| may_reduce).map(spread).collect();

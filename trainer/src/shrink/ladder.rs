@@ -29,9 +29,10 @@ const FEWEST_STEPS: usize = 40;
 /// A rung that lowers the error by less than the first share is tried afresh. Two in a row that lower it by
 /// less than the second are the last.
 const GAINS: [f64; 2] = [0.02, 0.004];
-/// The ratio between the ridges that a budget tries, and how far they go each way.
+/// A budget climbs again under a ridge that is so much weaker, if learning has left less than this share of the
+/// error.
 const RIDGE_STEP: f64 = 10.0;
-const MOST_RIDGE_STEPS: usize = 2;
+const OVERSTATED_NOISE: f64 = 0.95;
 /// The most that a teacher takes off the error, and the most rows on which it is needed.
 const TEACHING_GAIN: f64 = 0.06;
 const MOST_TAUGHT: usize = 6000;
@@ -71,10 +72,18 @@ pub(super) fn climb(
     match plan.settings.centres {
         Centres::Count(count) if count <= most => drop(ladder.grow(axes, Some(count), progress)),
         Centres::Auto => {
-            ladder.explore(axes, folds, teacher, progress);
+            let (plain, first) = (ladder.candidates.lowest_error(), ladder.learner.terms.clone());
+            let is_cheap = ladder.explore(axes, folds, teacher, progress);
+            let mut again = Vec::new();
+            // The ridge took all of the plain model's error for noise. Much of it may be that model's own limits.
+            if is_cheap && ladder.candidates.lowest_error() < OVERSTATED_NOISE * plain {
+                again.push(Terms { ridge: first.ridge / RIDGE_STEP, ..first.clone() });
+            }
             // A very small budget may do better to spend the linear part's share on centres.
-            if plan.has_budget() && ladder.centres(axes) <= 4 * TILE && !ladder.learner.terms.is_field() {
-                let terms = Terms { linear_ridge: None, ..ladder.learner.terms.clone() };
+            if ladder.centres(axes) <= 4 * TILE && !first.is_field() {
+                again.push(Terms { linear_ridge: None, ..first });
+            }
+            for terms in again.into_iter().filter(|_| plan.has_budget()) {
                 ladder.learner = Learner::new(terms, folds, plan.settings.seed);
                 ladder.explore(axes, folds, teacher, Progress::SILENT);
             }
@@ -89,23 +98,23 @@ fn best_of(rungs: &[Rung]) -> Option<usize> {
 }
 
 impl Ladder<'_, '_> {
+    /// Tells whether the best rung was cheap enough to take all the steps that it wanted.
     fn explore(
         &mut self,
         axes: usize,
         folds: &Folds,
         teacher: &dyn Fn() -> Option<Plain>,
         progress: Progress<'_>,
-    ) {
-        if self.centres(GROUP.min(axes)) > 0 {
-            let mut rungs = self.grow(axes, None, progress);
-            if self.plan.has_budget() {
-                self.tune_ridge(&mut rungs);
-            }
-            if !self.learner.terms.is_field() {
-                self.teach(&mut rungs, folds, teacher);
-                self.narrow(&rungs);
-            }
+    ) -> bool {
+        if self.centres(GROUP.min(axes)) == 0 {
+            return false;
         }
+        let mut rungs = self.grow(axes, None, progress);
+        if !self.learner.terms.is_field() {
+            self.teach(&mut rungs, folds, teacher);
+            self.narrow(&rungs);
+        }
+        best_of(&rungs).is_some_and(|best| self.is_cheap(rungs[best].centres(), axes))
     }
 
     /// Up to the `wanted` number of centres, or else as far as they fit and gain.
@@ -124,7 +133,7 @@ impl Ladder<'_, '_> {
             next = (count > rung.centres() && stalls < 2).then(|| self.next(&rung, count, axes)).flatten();
 
             // Few centres give up the inputs that they can make no use of, and more cannot find them again.
-            let is_cheap = self.steps(count, axes) == Some(self.effort().0);
+            let is_cheap = self.is_cheap(count, axes);
             if let Some(grown) = next
                 .as_ref()
                 .filter(|grown| is_cheap && grown.error > (1.0 - GAINS[0]) * lowest.min(rung.error))
@@ -137,34 +146,6 @@ impl Ladder<'_, '_> {
             rungs.push(rung);
         }
         rungs
-    }
-
-    /// The first ridge rests on the plain model's error, which may be noise or only its own limits. This
-    /// learns the best rung again under weaker ridges, or else stronger ones, while that gains.
-    fn tune_ridge(&mut self, rungs: &mut [Rung]) -> Option<()> {
-        let best = best_of(rungs)?;
-        let (centres, axes, first) = (rungs[best].centres(), rungs[best].axes(), self.learner.terms.ridge);
-        if self.steps(centres, axes)? < self.effort().0 {
-            return None;
-        }
-        for factor in [RIDGE_STEP.recip(), RIDGE_STEP] {
-            for _ in 0..MOST_RIDGE_STEPS {
-                let before = self.learner.terms.ridge;
-                self.learner.terms.ridge *= factor;
-                let next = self.next(&rungs[best.saturating_sub(1)], centres, axes);
-                let Some(next) = next.filter(|next| next.error < (1.0 - TOLERANCE) * rungs[best].error)
-                else {
-                    self.learner.terms.ridge = before;
-                    break;
-                };
-                self.add(&next);
-                rungs[best] = next;
-            }
-            if self.learner.terms.ridge != first {
-                break;
-            }
-        }
-        Some(())
     }
 
     /// Learns the rungs that could be chosen again, with a teacher's rows, if their centres are many enough to
@@ -247,6 +228,10 @@ impl Ladder<'_, '_> {
         let (most, work) = self.effort();
         Some(most.min((work / self.learner.work(centres, axes)) as usize))
             .filter(|&steps| steps >= FEWEST_STEPS)
+    }
+
+    fn is_cheap(&self, centres: usize, axes: usize) -> bool {
+        self.steps(centres, axes) == Some(self.effort().0)
     }
 
     fn fresh(&self, centres: usize, axes: usize) -> Option<Rung> {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::{Plan, Settings};
 use crate::solve::{Preparation, Scaling};
 use crate::validation::Units;
-use crate::{Dataset, Progress, random, tuning};
+use crate::{Dataset, Family, Progress, random, tuning};
 
 const ROWS: usize = 600;
 /// Another way replaces plain standardising only if its error is lower by this share, and by the next over
@@ -44,7 +44,11 @@ pub(super) fn choose(data: &Dataset, plan: &Plan<'_>, units: &Units) -> Preparat
         return Preparation::Standard;
     }
     let settings = Settings { plain: true, ..plan.settings.clone() };
-    let plan = plan.uncoupled(&settings);
+    let mut plan = plan.uncoupled(&settings);
+    // A polynomial ranks the ways as a Gaussian does, and takes longer than the others together.
+    if plan.families.contains(&Family::Gaussian) {
+        plan.families.retain(|&family| family != Family::Polynomial);
+    }
     let error = |&way: &Preparation| {
         let problem = Scaling::of(&sample, plan.scale, way).problem(&sample, units.clone(), false);
         let error =
