@@ -42,17 +42,17 @@ const HOSTILE_KINDS: [&str; 3] = ["--outputs y*", "--outputs y* --task task", "-
 
 #[test]
 fn a_page_has_the_summarys_figures_and_the_record() {
-    let (folder, x) = (Folder::new(), normals(60, 3, 1));
+    let (folder, x) = (Folder::new(), normals(160, 3, 1));
     let y = (x.columns(1, 1) * 3.0 + x.columns(2, 1)).map(f64::sin) * 0.3
         + x.columns(1, 1)
-        + normals(60, 1, 2) * 0.1;
+        + normals(160, 1, 2) * 0.1;
     let (summary, page) = page(&folder, csv(&dataset(x, y)), "--outputs y_* --kernel gaussian --seed 7");
     let rmse = words::figure(summary["evaluation"]["outputs"][0]["rmse"].as_f64().unwrap());
     let cycles = words::count(summary["cycles"].as_u64().unwrap() as usize);
     let (rmse, cycles) = (format!("<b>{rmse}</b>"), format!("<b>{cycles}</b>"));
     let headings = ["What was chosen", "against the truth", "regularisation path", "bytes of flash"];
     assert_has(&page, &headings);
-    assert_has(&page, &[&rmse, &cycles, "60 held-out rows", "cover 90%", "seed 7", "--outputs 'y_*'"]);
+    assert_has(&page, &[&rmse, &cycles, "160 held-out rows", "cover 90%", "seed 7", "--outputs 'y_*'"]);
     assert_has(&page, &[">kernlet 0.", "The settings gave the kernel"]);
     let ranking = page.split("Which inputs matter").nth(1).unwrap();
     assert!(["x_2", "x_1"].map(|name| ranking.find(name).unwrap()).is_sorted());

@@ -131,7 +131,7 @@ fn a_name_may_lose_its_unit_but_not_change_it() {
     folder.write("t.csv", "T (in),T (out),y\n1,5,2\n2.5,3,4\n4,8,9\n");
     folder.refuses(&format!("train t.csv --outputs y --inputs T {LINEAR}"), &["`T (in)`, `T (out)`"]);
     folder.run(&format!("train t.csv --outputs y {LINEAR}"));
-    assert!(predict("T,other", 1).1.contains("no column `T (in)`"));
+    assert!(predict("T,other", 1).1.contains("no column `T (out)`"));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Roles;
-use crate::table::{Content, Table, Wanted, quoted};
+use crate::table::{Content, Table, TableError, Wanted, quoted};
 use crate::{Error, Result};
 
 /// What reading a table has left out.
@@ -44,6 +44,9 @@ pub(super) enum Kind {
 
 /// A glob passes over the columns that are `taken` by another role. Naming one outright is a mistake.
 pub(super) fn choose(table: &Table, roles: &Roles, taken: &[usize]) -> Result<Inputs> {
+    if table.has_no_rows() {
+        return Err(table.error(TableError::NoRows));
+    }
     let (wanted, refuse) = (Wanted::patterns(&roles.inputs), |message| Err(Error::Settings(message)));
     for &one in &wanted {
         if let [column] = table.select(&[one])?[..]

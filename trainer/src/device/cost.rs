@@ -8,7 +8,7 @@ use crate::Board;
 
 /// The most stack that the core uses on a board, with the model's view. The tests measure it.
 pub fn stack_bytes(board: &Board) -> usize {
-    if board.fpu { 1280 } else { 1376 }
+    if board.fpu { 1344 } else { 1472 }
 }
 
 /// A model's needs.

@@ -138,6 +138,11 @@ impl Table {
         Content::of(&self.header[column], &self.preview(column).collect::<Vec<_>>())
     }
 
+    /// Whether nothing follows the header. It can be asked until the first [`advance`](Self::advance).
+    pub(crate) fn has_no_rows(&self) -> bool {
+        self.preview.is_empty()
+    }
+
     /// Moves to the next row that is not empty, and returns false at the end.
     pub fn advance(&mut self) -> Result<bool> {
         loop {

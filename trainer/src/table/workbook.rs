@@ -29,9 +29,14 @@ pub(super) fn read(
     dialect: Dialect<'_>,
 ) -> Result<(String, Vec<u8>), TableError> {
     let file = File::open(path).map_err(unreadable)?;
-    let unpacked = zip::ZipArchive::new(&file).ok().and_then(|archive| archive.decompressed_size());
-    if unpacked.unwrap_or(file.metadata().map_err(unreadable)?.len().into()) > limits::WORKBOOK_BYTES as u128
-    {
+    let unpacked = match zip::ZipArchive::new(&file) {
+        // Its own `decompressed_size` gives up on an archive that was written as a stream.
+        Ok(mut archive) => (0..archive.len())
+            .filter_map(|index| Some(archive.by_index_raw(index).ok()?.size()))
+            .fold(0, u64::saturating_add),
+        Err(_) => file.metadata().map_err(unreadable)?.len(),
+    };
+    if unpacked > limits::WORKBOOK_BYTES as u64 {
         return Err(TableError::LargeWorkbook);
     }
     let mut book = calamine::open_workbook_auto(path).map_err(unreadable)?;
