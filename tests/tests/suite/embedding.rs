@@ -201,8 +201,8 @@ fn the_library_has_no_other_symbol_and_cannot_panic(toolchain: &Toolchain) {
 fn c_takes_the_cycles_of_rust(toolchain: &Toolchain) {
     let board = toolchain.board.unwrap();
     let gaussian =
-        Shape { kernel: Some(Kernel::GaussianDot), inputs: 8, centres: 64, linear: false, ..small() };
-    for shape in [gaussian, Shape { half: true, ..gaussian }] {
+        Shape { kernel: Some(Kernel::GaussianDot), inputs: 8, centres: 256, linear: false, ..small() };
+    for shape in [gaussian, Shape { half: true, ..gaussian }, small()] {
         let (folder, model) = (toolchain.folder(), made(&shape, 1).0);
         let inputs = format!("-DINPUTS={}", initialiser(model.open().test_inputs()));
         toolchain.build(&folder, &[inputs, toolchain::source("cycles.c"), export(&folder, "timed", &model)]);
@@ -210,12 +210,10 @@ fn c_takes_the_cycles_of_rust(toolchain: &Toolchain) {
         let mut counter = Counter::default();
         let c = log.lines().find_map(|line| counter.read(line)).unwrap().cycles;
         let rust = device::measure(board, &model, Progress::SILENT).unwrap().prediction.cycles;
-        println!(
-            "{}, {} bits: {c} cycles from C, {rust} from Rust",
-            board.name,
-            if shape.half { 16 } else { 32 }
-        );
-        assert!((c as f64) < 1.02 * rust as f64);
+        println!("{}, {} centres: {c} cycles from C, {rust} from Rust", board.name, shape.centres);
+        // The call and the checks of its pointers cost the same for every model.
+        assert!(c < rust + if board.fpu { 130 } else { 150 });
+        assert!(shape.centres == 0 || (c as f64) < 1.02 * rust as f64);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use kernlet_core::arithmetic::TILE;
 use kernlet_core::arithmetic::fixed::GROUP;
-use kernlet_core::stages::{Kernel, MAX_CURVE_POINTS};
+use kernlet_core::stages::Kernel;
 use kernlet_core::{CodedShape, PoolShape, Shape};
 
 use super::arrange::stage;
@@ -32,7 +32,7 @@ pub(crate) struct Room {
 }
 
 impl Room {
-    pub fn new(data: &Dataset, helmholtz: bool, settings: &Settings) -> Self {
+    pub fn new(data: &Dataset, helmholtz: bool, curve_points: usize, settings: &Settings) -> Self {
         let outputs = output_names(data, helmholtz);
         let tasks = data.tasks().map(|tasks| tasks.names()).unwrap_or_default();
         let columns = [
@@ -55,10 +55,7 @@ impl Room {
             mixes_by_scale: !helmholtz,
             outputs: outputs.len(),
             classifies: data.class_column().is_some(),
-            curve_points: settings
-                .positions
-                .as_ref()
-                .map_or(0, |positions| positions.len().min(MAX_CURVE_POINTS)),
+            curve_points,
             subtracts: settings.background.is_some(),
             ..Shape::default()
         };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kernlet_core::stages::MAX_DEGREE;
+use kernlet_core::stages::{MAX_CURVE_POINTS, MAX_DEGREE};
 
 use super::{Centres, Precision, Settings};
 use crate::background::Subtraction;
@@ -37,6 +37,17 @@ pub(crate) struct Plan<'a> {
 
 /// Beyond this many outputs, trying other couplings takes longer than it is worth.
 const MOST_COUPLED: usize = 600;
+
+/// Points of a cubic: enough for a smooth curve, and few enough not to ring.
+pub(super) const CURVE_POINTS: usize = 4;
+
+/// The most outputs that a curve is read through. A polynomial that was asked for is read exactly.
+fn curve_points(settings: &Settings, positions: &[f64]) -> usize {
+    let asked = settings.coupling.iter().filter(|coupling| coupling.is_curve());
+    let priors = asked.flat_map(|coupling| coupling.candidates(Related { positions, signal: None }));
+    let exact = priors.filter(|prior| prior.confines_intercept).map(|prior| prior.rank());
+    exact.fold(CURVE_POINTS, usize::max).min(MAX_CURVE_POINTS).min(positions.len())
+}
 
 fn require(holds: bool, message: impl FnOnce() -> String) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::Settings(message())) }
@@ -89,11 +100,12 @@ impl<'a> Plan<'a> {
         let positions =
             settings.positions.clone().unwrap_or_else(|| (0..related).map(|index| index as f64).collect());
         let (first, span) = (positions[0], positions[related - 1] - positions[0]);
-        let positions = positions
+        let positions: Vec<_> = positions
             .iter()
             .map(|t| if span == 0.0 { 0.0 } else { 2.0 * (t - first) / span - 1.0 })
             .collect();
-        let room = Room::new(data, families == [Family::Helmholtz], settings);
+        let curve_points = settings.positions.as_ref().map_or(0, |_| curve_points(settings, &positions));
+        let room = Room::new(data, families == [Family::Helmholtz], curve_points, settings);
         let mut plan = Self {
             settings,
             families,

@@ -1,8 +1,8 @@
 //! One pass from rows to a model file: standardise, tune, shrink, fit, export.
 
 use kernlet_core::Shape;
-use kernlet_core::stages::MAX_CURVE_POINTS;
 
+use super::plan::CURVE_POINTS;
 use super::{Plan, prepare};
 use crate::background::{BackgroundNotes, Subtraction};
 use crate::bags::{self, Pooling};
@@ -13,9 +13,6 @@ use crate::solve::{Design, Scaling};
 use crate::tuning::{self, PathPoint, Recipe};
 use crate::validation::Units;
 use crate::{Dataset, Error, Matrix, ModelFile, Progress, Result, kernels};
-
-/// Points of a cubic: enough for a smooth curve, and few enough not to ring.
-const CURVE_POINTS: usize = 4;
 
 /// Everything that validation has chosen.
 #[derive(Clone)]
@@ -136,10 +133,9 @@ impl Choices {
             let subtraction = settings.background.as_ref();
             let background = calibration.background.clone().or(subtraction.map(Subtraction::notes));
             let notes = Notes { background, ..notes };
-            let points =
-                |positions: &[f64]| exact_points.clamp(CURVE_POINTS, MAX_CURVE_POINTS).min(positions.len());
+            let points = exact_points.max(CURVE_POINTS).min(room.frame.curve_points);
             let trimmings = Trimmings {
-                curve: settings.positions.as_deref().map(|positions| (positions, points(positions))),
+                curve: settings.positions.as_deref().map(|positions| (positions, points)),
                 subtraction,
                 margins: &calibration.margins,
                 pool,
