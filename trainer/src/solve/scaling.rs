@@ -85,6 +85,11 @@ impl Scaling {
         Self { outputs: output_axes(data, scale), ..self.clone() }
     }
 
+    /// Standardised outputs in the table's own units.
+    pub fn in_units(&self, outputs: Matrix) -> Matrix {
+        outputs.map_with_location(|_, output, y| self.outputs[output].mean + self.outputs[output].spread * y)
+    }
+
     /// The inputs as a board has them: rounded to `f32`, and normalised if they are to be.
     pub fn seen(&self, data: &Dataset) -> Matrix {
         let inputs = &data.inputs().values;

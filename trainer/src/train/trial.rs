@@ -9,7 +9,7 @@ use crate::bags::{self, Pooling};
 use crate::export::{Arranged, Export, Exported, Pool, Trimmings};
 use crate::model::{HeldOut, Notes};
 use crate::shrink::{self, Blueprint, Source, Tradeoff};
-use crate::solve::{Design, Scaling};
+use crate::solve::{Design, Scaling, standardise};
 use crate::tuning::{self, PathPoint, Recipe};
 use crate::validation::Units;
 use crate::{Dataset, Error, Matrix, ModelFile, Progress, Result, kernels};
@@ -151,7 +151,8 @@ impl Choices {
             }
             Source::Learned(learned) => {
                 let notes = Notes::of_learned(learned, problem.len());
-                (learned.fit(&problem, plan).and_then(|fit| finish(fit, notes, 0)), &self.recipe)
+                let restate = |outputs| standardise(self.scaling.in_units(outputs), &scaling.outputs);
+                (learned.fit(&problem, plan, restate).and_then(|fit| finish(fit, notes, 0)), &self.recipe)
             }
         };
         let path = if path { tuning::path(&problem, plan, recipe) } else { Vec::new() };

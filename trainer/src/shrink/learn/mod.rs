@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::Plain;
 use super::folds::Folds;
 use crate::export::Arranged;
+use crate::kernels::Points;
 use crate::linalg::{self, Matrix};
 use crate::random;
 use crate::solve::Problem;
@@ -34,10 +35,12 @@ const LEAST_PATIENCE: usize = 15;
 pub(crate) struct Learned {
     pub terms: Terms,
     placement: Placement,
-    /// Those that it took. It is given as many again.
+    /// Those that it is given on all the rows.
     steps: usize,
     /// The plain model that labels more rows for it, if one does.
     teacher: Option<Plain>,
+    /// The folds' fits, if there are several. Each has followed its own luck, and their mean is better than any.
+    committee: Vec<Arranged>,
 }
 
 impl Learned {
@@ -46,12 +49,26 @@ impl Learned {
         self.terms.ridge * self.placement.centres.nrows() as f64
     }
 
-    pub fn fit(&self, problem: &Problem, plan: &Plan<'_>) -> Option<Arranged> {
+    /// `restate` turns outputs from the folds' standard units into those of the `problem`.
+    pub fn fit(
+        &self,
+        problem: &Problem,
+        plan: &Plan<'_>,
+        restate: impl Fn(Matrix) -> Matrix,
+    ) -> Option<Arranged> {
         let seed = plan.settings.seed;
-        let taught = self
-            .teacher
-            .as_ref()
-            .and_then(|teacher| Some(teach::extended(problem, &teacher.fit(problem, plan)?, seed)));
+        let teacher = self.teacher.as_ref().and_then(|teacher| teacher.fit(problem, plan));
+        // The committee and the teacher have an equal say.
+        let voices = usize::from(!self.committee.is_empty()) + usize::from(teacher.is_some());
+        let label = |points: &Points| {
+            let votes = self.committee.iter().map(|fit| fit.outputs_at(points)).reduce(|a, b| a + b);
+            let mean = votes.map(|sum| restate(sum / self.committee.len() as f64));
+            mean.into_iter().chain(teacher.iter().map(|fit| fit.outputs_at(points))).sum::<Matrix>()
+                / voices as f64
+        };
+        // A step then costs what one did in all the folds.
+        let times = self.committee.len().max(2) - 1;
+        let taught = (voices > 0).then(|| teach::extended(problem, label, times, seed));
         let problem = taught.as_ref().unwrap_or(problem);
         let axes = self.placement.axes.ncols();
         let sample = Objective::new(&sampled(problem, seed), &self.terms, axes);
@@ -79,6 +96,7 @@ pub(super) struct Rung {
     pub fits: Vec<Arranged>,
     pub error: f64,
     steps: usize,
+    most_steps: usize,
 }
 
 impl Rung {
@@ -113,7 +131,14 @@ impl<'a> Learner<'a> {
 
     pub fn learned(&self, rung: &Rung) -> Learned {
         let (terms, teacher) = (self.terms.clone(), self.teacher.clone());
-        Learned { terms, placement: rung.placements[0].clone(), steps: rung.steps, teacher }
+        let can_vote = rung.fits.len() > 1 && terms.tasks == 0 && !terms.is_field();
+        // With a committee's rows there is little noise left to fit, so it need not stop where the folds did.
+        let (committee, steps) = if can_vote {
+            (rung.fits.clone(), rung.steps.max(rung.most_steps / 2))
+        } else {
+            (Vec::new(), rung.steps)
+        };
+        Learned { terms, placement: rung.placements[0].clone(), steps, teacher, committee }
     }
 
     /// From here on each fold has more rows, labelled by its own fit of the `teacher`.
@@ -123,7 +148,7 @@ impl<'a> Learner<'a> {
             .problems
             .par_iter()
             .zip(teachers)
-            .map(|(own, teacher)| teach::extended(own, teacher, self.seed))
+            .map(|(own, teacher)| teach::extended(own, |points| teacher.outputs_at(points), 1, self.seed))
             .collect();
     }
 
@@ -193,7 +218,7 @@ impl<'a> Learner<'a> {
             let error = self.folds.error(&outputs);
             if best.as_ref().is_none_or(|best| error < best.error) {
                 let placements = descents.iter().map(|descent| descent.state.placement.clone()).collect();
-                best = Some(Rung { placements, fits, error, steps });
+                best = Some(Rung { placements, fits, error, steps, most_steps });
             }
             if error < (1.0 - WORTHWHILE) * mark.1 {
                 mark = (steps, error);

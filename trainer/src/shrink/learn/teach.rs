@@ -1,24 +1,28 @@
-//! More rows for a learned model, labelled by a larger one. They keep many centres from fitting the noise.
+//! More rows for a learned model, labelled by a larger one or by a committee. They keep many centres from fitting the noise.
 
 use rand::RngExt;
 
-use crate::export::Arranged;
 use crate::kernels::Points;
 use crate::linalg::{self, Matrix};
 use crate::random;
 use crate::solve::Problem;
 use crate::validation::Units;
 
-/// A new row lies between one of the table's and one of its so many nearest neighbours.
+/// Each input of a new row lies between those of one of the table's and of one of its so many nearest neighbours.
 const NEIGHBOURS: usize = 8;
 const BLOCK: usize = 256;
 
-/// The rows of a `problem` without tasks, and then as many new ones with the `teacher`'s outputs.
-pub(super) fn extended(problem: &Problem, teacher: &Arranged, seed: u64) -> Problem {
+/// The rows of a `problem` without tasks, and then so many `times` as many new ones, with a `teacher`'s outputs.
+pub(super) fn extended(
+    problem: &Problem,
+    teacher: impl Fn(&Points) -> Matrix,
+    times: usize,
+    seed: u64,
+) -> Problem {
     let (x, norms, mut random) = (&problem.points.x, problem.points.squared_norms(), random::seeded(seed));
     let (mut places, mut targets) =
         (x.transpose().as_slice().to_vec(), problem.targets.transpose().as_slice().to_vec());
-    for first in (0..x.nrows()).step_by(BLOCK) {
+    for first in (0..times).flat_map(|_| (0..x.nrows()).step_by(BLOCK)) {
         let mut new = Points::new(x.rows(first, BLOCK.min(x.nrows() - first)).into_owned());
         let products = linalg::outer(x, &new.x);
         for (mut row, products) in new.x.row_iter_mut().zip(linalg::columns(&products)) {
@@ -26,12 +30,12 @@ pub(super) fn extended(problem: &Problem, teacher: &Arranged, seed: u64) -> Prob
                 norms.iter().zip(products).map(|(norm, product)| norm - 2.0 * product).zip(0..).collect();
             let rank = random.random_range(1..=NEIGHBOURS).min(x.nrows() - 1);
             let (_, &mut (_, other), _) = distances.select_nth_unstable_by(rank, |a, b| a.0.total_cmp(&b.0));
-            row += (x.row(other) - &row) * random.random::<f64>();
+            row.zip_apply(&x.row(other), |own, other| *own += (other - *own) * random.random::<f64>());
         }
-        targets.extend(teacher.outputs_at(&new).transpose().iter());
+        targets.extend(teacher(&new).transpose().iter());
         places.extend(new.x.transpose().iter());
     }
-    let points = Points::new(Matrix::from_row_slice(2 * x.nrows(), x.ncols(), &places));
+    let points = Points::new(Matrix::from_row_slice((1 + times) * x.nrows(), x.ncols(), &places));
     Problem {
         targets: Matrix::from_row_slice(points.len(), problem.outputs(), &targets),
         points,
