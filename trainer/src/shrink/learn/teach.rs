@@ -8,7 +8,7 @@ use crate::random;
 use crate::solve::Problem;
 use crate::validation::Units;
 
-/// Each input of a new row lies between those of one of the table's and of one of its so many nearest neighbours.
+/// A new row lies between one of the table's and one of its so many nearest neighbours.
 const NEIGHBOURS: usize = 8;
 const BLOCK: usize = 256;
 
@@ -22,7 +22,9 @@ pub(super) fn extended(
     let (x, norms, mut random) = (&problem.points.x, problem.points.squared_norms(), random::seeded(seed));
     let (mut places, mut targets) =
         (x.transpose().as_slice().to_vec(), problem.targets.transpose().as_slice().to_vec());
-    for first in (0..times).flat_map(|_| (0..x.nrows()).step_by(BLOCK)) {
+    for (time, first) in
+        (0..times).flat_map(|time| (0..x.nrows()).step_by(BLOCK).map(move |first| (time, first)))
+    {
         let mut new = Points::new(x.rows(first, BLOCK.min(x.nrows() - first)).into_owned());
         let products = linalg::outer(x, &new.x);
         for (mut row, products) in new.x.row_iter_mut().zip(linalg::columns(&products)) {
@@ -30,7 +32,11 @@ pub(super) fn extended(
                 norms.iter().zip(products).map(|(norm, product)| norm - 2.0 * product).zip(0..).collect();
             let rank = random.random_range(1..=NEIGHBOURS).min(x.nrows() - 1);
             let (_, &mut (_, other), _) = distances.select_nth_unstable_by(rank, |a, b| a.0.total_cmp(&b.0));
-            row.zip_apply(&x.row(other), |own, other| *own += (other - *own) * random.random::<f64>());
+            // The first keeps to the line between them, as tied inputs do. The later ones fill the box around it.
+            let along: f64 = random.random();
+            row.zip_apply(&x.row(other), |own, other| {
+                *own += (other - *own) * if time == 0 { along } else { random.random() }
+            });
         }
         targets.extend(teacher(&new).transpose().iter());
         places.extend(new.x.transpose().iter());
