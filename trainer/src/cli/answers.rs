@@ -1,7 +1,5 @@
 //! Predictions as CSV: a bag's name, the values or the class, the intervals, and the flags.
 
-use std::fmt::Write;
-
 use kernlet::{Model, Predictions};
 
 use crate::text;
@@ -38,8 +36,7 @@ impl<'a> Answers<'a> {
 
     /// Sets the `columns` side by side, in the shortest digits that identify each `f32`.
     pub fn write(&self, text: &mut String, bags: &[String], columns: &[Predictions]) {
-        let number =
-            |text: &mut String, value: f32| write!(text, "{value:?},").expect("a string takes any text");
+        let number = |text: &mut String, value: f32| text.extend([zmij::Buffer::new().format(value), ","]);
         let (first, rows) =
             (&columns[0], columns.iter().map(|own| own.rows().collect()).collect::<Vec<Vec<_>>>());
         for (row, &unfamiliar) in first.unfamiliar().iter().enumerate() {

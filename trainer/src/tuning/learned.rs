@@ -14,6 +14,8 @@ use crate::validation::{Validation, complement};
 
 /// The factors on the first fit's μ that each candidate is tried with.
 const RIDGE_FACTORS: [f64; 3] = [1.0, 0.25, 4.0];
+/// With more, each try costs as much as all the rest of tuning.
+const MANY_OUTPUTS: usize = 128;
 /// A candidate of lower rank is preferred until its error is higher by this share.
 const NEGLIGIBLE: f64 = 0.001;
 
@@ -25,8 +27,9 @@ pub(super) fn validate(
     base: &Recipe,
 ) -> Option<Recipe> {
     let (problem, ridge) = (&level.problem, base.strength.ridge?);
-    let is_dear = level.plan.settings.lambda.is_some() || problem.has_missing() || level.plan.tasks > 0;
-    let factors = &RIDGE_FACTORS[..if is_dear { 1 } else { RIDGE_FACTORS.len() }];
+    let is_dear = problem.has_missing() || level.plan.tasks > 0 || problem.outputs() > MANY_OUTPUTS;
+    let factors = &RIDGE_FACTORS
+        [..if is_dear || level.plan.settings.lambda.is_some() { 1 } else { RIDGE_FACTORS.len() }];
     let centres = level.centres(&base.kernel);
 
     // For each fold, the held-out error of the plain fit, and then of each candidate at each factor.
