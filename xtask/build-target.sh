@@ -25,4 +25,7 @@ printf '[package]\nname = "empty"\nedition = "2024"\n[workspace]\n' >Cargo.toml
 echo '#![no_std]' >src/lib.rs
 RUSTC_BOOTSTRAP=1 RUSTFLAGS='-Cembed-bitcode=yes -Zforce-unstable-if-unmarked' CARGO_TARGET_DIR=target \
   cargo build --quiet --release --target "$target" -Zbuild-std=core,alloc -Zbuild-std-features=compiler-builtins-mem
-cp "target/$target"/release/deps/lib{core,alloc,compiler_builtins}-*.{rlib,rmeta} "$rustlib/$target/lib"
+for library in core alloc compiler_builtins; do
+  find "target/$target" \( -name "lib$library-*.rlib" -o -name "lib$library-*.rmeta" \) \
+    -exec cp {} "$rustlib/$target/lib" \;
+done
