@@ -29,13 +29,8 @@ pub(crate) fn check_memory(bytes: f64, job: &str, advice: &str) -> Result<()> {
     if bytes < NOT_WORTH_ASKING {
         return Ok(());
     }
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let container =
-        system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
-    let free = system.available_memory().min(container) as f64;
     // Reserving touches nothing, and fails under a limit on the address space.
-    if (free == 0.0 || bytes < free)
+    if free_bytes().is_none_or(|free| bytes < free as f64)
         && std::hint::black_box(&mut Vec::<u8>::new()).try_reserve(bytes as usize).is_ok()
     {
         return Ok(());
@@ -44,4 +39,13 @@ pub(crate) fn check_memory(bytes: f64, job: &str, advice: &str) -> Result<()> {
     Err(Error::TooLarge(format!(
         "{job} needs about {gib:.1} GiB of memory, which is more than is free: {advice}"
     )))
+}
+
+/// On this computer or in this container, if the system tells.
+fn free_bytes() -> Option<u64> {
+    let mut system = sysinfo::System::new().ok()?;
+    system.refresh_memory();
+    let container =
+        system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    Some(system.available_memory().min(container)).filter(|&free| free > 0)
 }

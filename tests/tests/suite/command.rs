@@ -7,12 +7,11 @@ use serde_json::Value;
 
 pub struct Folder(tempfile::TempDir);
 
-/// Cargo builds the program for the trainer's own tests, into the folder above this test's.
+/// Cargo builds the program for the trainer's own tests, into a folder above this test's.
 pub fn program() -> PathBuf {
-    let test = std::env::current_exe().unwrap();
-    let program = test.parent().unwrap().with_file_name(format!("kernlet{}", std::env::consts::EXE_SUFFIX));
-    assert!(program.exists(), "run the tests with `cargo xtask test`");
-    program
+    let (test, name) = (std::env::current_exe().unwrap(), format!("kernlet{}", std::env::consts::EXE_SUFFIX));
+    let mut places = test.ancestors().map(|folder| folder.join(&name));
+    places.find(|place| place.is_file()).expect("run the tests with `cargo xtask test`")
 }
 
 impl Folder {

@@ -58,21 +58,17 @@ impl Plan {
         let mut places = Vec::new();
         for (part, name) in self.parts.iter().zip(&names) {
             writer.reserve_section_index();
-            let (address, size) = (u64::from(part.address), part.bytes.len());
-            places.push((
-                writer.add_section_name(name.as_bytes()),
-                writer.reserve(size, 4) as u64,
-                address,
-                size as u64,
-            ));
+            let (address, size) = (u64::from(part.address), part.bytes.len() as u64);
+            places.push((writer.add_section_name(name.as_bytes()), writer.reserve(size, 4), address, size));
         }
         writer.reserve_shstrtab_section_index();
-        writer.reserve_shstrtab();
+        writer.reserve_shstrtab().expect("a few short names");
         writer.reserve_section_headers();
 
+        let none = elf::FileFlags(0);
         let (e_machine, e_flags) = match &self.destination {
-            Destination::Chip(chip) if chip.architecture() == Architecture::Riscv => (elf::EM_RISCV, 0),
-            Destination::Chip(chip) if chip.architecture() == Architecture::Xtensa => (elf::EM_XTENSA, 0),
+            Destination::Chip(chip) if chip.architecture() == Architecture::Riscv => (elf::EM_RISCV, none),
+            Destination::Chip(chip) if chip.architecture() == Architecture::Xtensa => (elf::EM_XTENSA, none),
             _ => (elf::EM_ARM, elf::EF_ARM_EABI_VER5),
         };
         // The second word of a vector table is where the program starts.
@@ -80,7 +76,7 @@ impl Plan {
         let entry =
             firmware.and_then(|part| part.bytes.as_chunks().0.get(1).copied()).map_or(0, u32::from_le_bytes);
         let header = FileHeader {
-            os_abi: 0,
+            os_abi: elf::ELFOSABI_NONE,
             abi_version: 0,
             e_type: elf::ET_EXEC,
             e_machine,
@@ -109,9 +105,9 @@ impl Plan {
         writer.write_null_section_header();
         for (name, sh_offset, sh_addr, sh_size) in places {
             writer.write_section_header(&SectionHeader {
-                name: Some(name),
+                sh_name: writer.section_name_offset(Some(name)),
                 sh_type: elf::SHT_PROGBITS,
-                sh_flags: (elf::SHF_ALLOC | elf::SHF_EXECINSTR).into(),
+                sh_flags: elf::SHF_ALLOC | elf::SHF_EXECINSTR,
                 sh_addr,
                 sh_offset,
                 sh_size,
