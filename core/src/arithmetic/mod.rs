@@ -16,4 +16,4 @@ pub(crate) use tile::Tile;
 pub use tile::{Row, TILE};
 
 /// Whether each floating-point operation is a call. That changes what is fastest, and never the bits.
-pub(crate) const SOFT_FLOAT: bool = cfg!(all(target_os = "none", not(target_abi = "eabihf")));
+pub(crate) const SOFT_FLOAT: bool = cfg!(soft_float);

@@ -24,6 +24,7 @@ pub(crate) struct Categories<'a> {
 
 impl<'a> Categories<'a> {
     #[cold]
+    #[cfg_attr(not(feature = "categories"), expect(dead_code))]
     pub fn open(description: &mut Description<'a>, inputs: usize) -> Option<Self> {
         let Some(stage) = description.next(tag::CATEGORIES) else { return Some(Self::default()) };
         let counts = bytemuck::must_cast_slice(stage.quads(inputs.div_ceil(GROUP), 1)?.as_flattened());

@@ -155,8 +155,8 @@ impl<'a> Expand<'a> {
 
 /// Each eight coordinates of z stand where a tile's kernel values would. Without an FPU it stays out of line,
 /// so that its share of the stack is free again when the centres need theirs.
-#[cfg_attr(all(target_os = "none", not(target_abi = "eabihf")), inline(never))]
-#[cfg_attr(any(not(target_os = "none"), target_abi = "eabihf"), inline(always))]
+#[cfg_attr(soft_float, inline(never))]
+#[cfg_attr(not(soft_float), inline(always))]
 fn add_linear_part<N: Number>(mut rows: &[Row], mut z: &[N], zero: N, h: &mut [N]) {
     while let (false, Some(weights)) = (z.is_empty(), take(&mut rows, h.len())) {
         let mut eight = [zero; TILE];

@@ -33,7 +33,8 @@ impl<'a> Mix<'a> {
     /// Writes the outputs to `y`, whose length is a whole number of tiles. Returns `probe` plus 0
     /// times each, which is finite only if all are: with an FPU, that is cheaper than testing them.
     /// Without one the probe is left as it is.
-    #[inline(always)]
+    #[cfg_attr(soft_float, inline(never))]
+    #[cfg_attr(not(soft_float), inline(always))]
     pub fn run<N: Number>(&self, h: &[N], task: usize, y: &mut [N], mut probe: N) -> N {
         let zero = probe.constant(0.0);
         match *self {

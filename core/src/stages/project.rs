@@ -16,7 +16,9 @@ impl<'a> Project<'a> {
     }
 
     /// Writes u and returns ‖u‖², which is finite only if every input is.
-    #[inline(always)]
+    // Here and in the mix, a call keeps a chip with few registers within 1 KiB of RAM.
+    #[cfg_attr(soft_float, inline(never))]
+    #[cfg_attr(not(soft_float), inline(always))]
     pub fn run<N: Number>(&self, inputs: &[N], u: &mut [N], zero: N) -> N {
         let (Some(axes), Some(u)) = (self.axes.get(..inputs.len()), u.get_mut(..inputs.len())) else {
             return zero;

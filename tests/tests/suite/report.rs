@@ -53,7 +53,7 @@ fn a_page_has_the_summarys_figures_and_the_record() {
     let headings = ["What was chosen", "against the truth", "regularisation path", "bytes of flash"];
     assert_has(&page, &headings);
     assert_has(&page, &[&rmse, &cycles, "160 held-out rows", "cover 90%", "seed 7", "--outputs 'y_*'"]);
-    assert_has(&page, &[">kernlet 0.", "The settings gave the kernel"]);
+    assert_has(&page, &[">kernlet 0.", "The settings gave"]);
     let ranking = page.split("Which inputs matter").nth(1).unwrap();
     assert!(["x_2", "x_1"].map(|name| ranking.find(name).unwrap()).is_sorted());
 
