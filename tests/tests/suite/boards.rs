@@ -1,5 +1,7 @@
 //! The real firmware on both emulated boards, against the PC.
 
+use std::assert_matches;
+
 use kernlet::background::{Subtracted, subtract};
 use kernlet::device::{self, Cost, DeviceError, Emulator, slot_image};
 use kernlet::mixture::Covariance;
@@ -450,10 +452,10 @@ fn a_board_refuses_a_bad_query_or_another_model_and_goes_on() {
             }
         }
         let good = Queries::new(vec![0.0, 0.5]);
-        assert!(matches!(
+        assert_matches!(
             client.predict(&other.open(), &good),
             Err(Error::Device(DeviceError::Refused(Refusal::OtherModel { .. })))
-        ));
+        );
         assert!(
             client
                 .predict(&held.open(), &good)

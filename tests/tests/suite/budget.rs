@@ -1,5 +1,7 @@
 //! Budgets, learned centres, 16 bits and spectra, through training.
 
+use std::assert_matches;
+
 use kernlet::device::Cost;
 use kernlet::samples::field;
 use kernlet::{
@@ -170,7 +172,7 @@ fn a_spectrum_is_normalised_where_that_helps_and_then_ignores_gain_and_offset() 
     let (training, test) = split(&data, |row| row % 5 == 4);
     let [model, plain] =
         [unassessed(), plain_gaussian(Centres::All)].map(|settings| fit(&training, &settings));
-    assert!(matches!(model.notes().unwrap().preparation, Preparation::Spectrum { normalised: true, .. }));
+    assert_matches!(model.notes().unwrap().preparation, Preparation::Spectrum { normalised: true, .. });
     assert!(test_error(&model, &training, &test) < 0.6 * test_error(&plain, &training, &test));
     let brighter = dataset(test.inputs().values.map(|x| 1.5 * x + 0.25), test.outputs().values.clone());
     let moved = (outputs(&model, &brighter) - outputs(&model, &test)).amax();

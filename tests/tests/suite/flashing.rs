@@ -2,6 +2,7 @@
 //!
 //! The fake probe can be read but runs no flash routine, so every write here is a dry run.
 
+use std::assert_matches;
 use std::process::Command;
 
 use kernlet::device::{Client, Emulator, QEMU, Start, slot_image};
@@ -157,7 +158,7 @@ fn a_slot_on_any_chip_gets_the_model_and_must_be_whole_sectors() {
     }
     let apart = plan(f405, &[(0x0804_0000, 128), (0x0800_4000, 16)]).unwrap();
     assert_eq!(apart.parts()[1].bytes, slot_image(file.bytes(), 1));
-    assert!(matches!(apart.image(Format::Bin), Err(FlashError::Gap)));
+    assert_matches!(apart.image(Format::Bin), Err(FlashError::Gap));
 }
 
 /// A probe whose chip holds these bytes, and zeros elsewhere.

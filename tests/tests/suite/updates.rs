@@ -1,5 +1,7 @@
 //! Uploads: with power cut at every step on a strict fake flash, and on the emulated boards.
 
+use std::assert_matches;
+
 use kernlet::device::{DeviceError, Emulator, Start, slot_image};
 use kernlet::random::seeded;
 use kernlet::{BOARDS, Board, ModelFile, Progress, Queries, Shape};
@@ -155,17 +157,17 @@ fn a_model_that_fails_a_check_is_never_switched_to() {
             upload(board, &miscomputed(&new)),
             Err(kernlet_core::Error::SelfTest { vector: 0 }.into())
         );
-        assert!(matches!(upload(board, large.bytes()), Err(Refusal::Flash { available: 4064, .. })));
+        assert_matches!(upload(board, large.bytes()), Err(Refusal::Flash { available: 4064, .. }));
         assert_eq!(board.next(), None);
     });
     assert_eq!(after_restart(BOARDS[1], &mut slots), Ok(old.open().id()));
 
     slots[1] = Flash::holding(&[], 64 * 1024);
     let wide = handmade::of_shape(&wide, &mut seeded(1)).0;
-    assert!(matches!(
+    assert_matches!(
         with_board(BOARDS[1], &mut slots, |board| upload(board, wide.bytes())),
         Err(Refusal::Ram { .. })
-    ));
+    );
     assert_eq!(update::sequence(slots[1].bytes()), None);
 }
 
@@ -241,7 +243,7 @@ fn on_the_emulated_microbit_an_upload_survives_a_reset_and_shuts_out_the_old_mod
         assert!(refusal.to_string().contains("another model"), "{refusal}");
     }
     let refusal = client.upload(&model(7000, 1).0, Progress::SILENT).unwrap_err();
-    assert!(matches!(refusal, DeviceError::DoesNotFit { .. }), "{refusal}");
+    assert_matches!(refusal, DeviceError::DoesNotFit { .. });
 }
 
 /// QEMU has no flash controller for the STM32F405, so its erases do nothing.
@@ -250,7 +252,7 @@ fn a_board_whose_flash_does_not_take_says_so_and_keeps_its_model() {
     let [old, new] = [1, 2].map(|seed| model(8, seed).0);
     let mut client = Emulator::connect(BOARDS[0], &old, Progress::SILENT).unwrap();
     let refusal = client.upload(&new, Progress::SILENT).unwrap_err();
-    assert!(matches!(refusal, DeviceError::Refused(Refusal::FlashFailed)), "{refusal}");
+    assert_matches!(refusal, DeviceError::Refused(Refusal::FlashFailed));
     assert_eq!(client.status().unwrap().1, Ok(old.open().id()));
     client.self_test().unwrap();
 }

@@ -1,5 +1,6 @@
 //! The link to a board: noise, lost frames, silence, and a serial port.
 
+use std::assert_matches;
 use std::io::{self, Read, Write};
 use std::time::Duration;
 
@@ -197,7 +198,7 @@ fn a_silent_board_times_out_with_a_message() {
     let emulator = Emulator::start(BOARDS[0], &[], Progress::SILENT).unwrap();
     let answer = Client::new(Faulty(emulator, |_: &[u8]| Vec::new()), Duration::from_millis(50))
         .predict(&file.open(), &queries);
-    assert!(matches!(answer, Err(kernlet::Error::Device(DeviceError::Silent))), "{answer:?}");
+    assert_matches!(answer, Err(kernlet::Error::Device(DeviceError::Silent)));
 }
 
 #[test]

@@ -53,7 +53,7 @@ fn points(path: &Path, name: &str, dialect: Dialect) -> Result<Vec<Point>> {
         points.push(Point { position, value, line: table.line() });
     }
     points.sort_by(|a, b| a.position.total_cmp(&b.position));
-    match points.windows(2).find(|pair| pair[0].position == pair[1].position) {
+    match points.array_windows().find(|[a, b]| a.position == b.position) {
         Some([_, twin]) => Err(at_line(path, twin.line, format!("position {} has two rows", twin.position))),
         _ if points.is_empty() => Err(table.error(TableError::NoRows)),
         _ => Ok(points),

@@ -34,7 +34,7 @@ impl Cells {
         places.sort_by(f64::total_cmp);
         places.dedup();
         let (lowest, span) = (places[0], places[places.len() - 1] - places[0]);
-        let mut gaps: Vec<_> = places.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        let mut gaps: Vec<_> = places.array_windows().map(|[a, b]| b - a).collect();
         gaps.sort_by(f64::total_cmp);
         let gap = gaps.get(gaps.len() / 2).copied().unwrap_or(lowest.abs().max(1.0));
         Self { lowest, length: gap * (span / f64::from(most) / gap).ceil().max(1.0), span }

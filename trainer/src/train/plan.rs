@@ -251,7 +251,7 @@ fn check_kind(data: &Dataset, settings: &Settings, field: bool) -> Result<()> {
             positions.len()
         )
     })?;
-    let steps = || positions.windows(2).map(|pair| pair[1] as f32 - pair[0] as f32);
+    let steps = || positions.array_windows().map(|&[a, b]| b as f32 - a as f32);
     require(
         steps().all(|step| step.is_finite())
             && (steps().all(|step| step > 0.0) || steps().all(|step| step < 0.0)),

@@ -55,7 +55,7 @@ impl Network {
 
     fn guess(self) -> f64 {
         let each_unit = if self.activation == "tanh" { 150.0 } else { 8.0 };
-        let weights: usize = self.sizes().windows(2).map(|pair| pair[0] * pair[1]).sum();
+        let weights: usize = self.sizes().array_windows().map(|[from, to]| from * to).sum();
         3.4 * weights as f64 + each_unit * (self.depth * self.width) as f64
     }
 
@@ -70,8 +70,8 @@ impl Network {
         let (sizes, mut values) = (self.sizes(), normals(1, self.inputs, 0));
         let mut arrays = format!("static const float input[] = {};\n", list(values.iter().copied()));
         let mut code = String::new();
-        for (layer, pair) in sizes.windows(2).enumerate() {
-            let (from, to, is_last) = (pair[0], pair[1], layer == self.depth);
+        for (layer, &[from, to]) in sizes.array_windows().enumerate() {
+            let is_last = layer == self.depth;
             // The biases are the first row.
             let weights = normals(1 + from, to, 1 + layer as u64) / (from as f64).sqrt();
             let activate = |x: f64| if self.activation == "tanh" { x.tanh() } else { x.max(0.0) };
