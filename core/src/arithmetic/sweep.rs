@@ -61,7 +61,8 @@ pub(crate) fn weights<N: Number>(values: Tile<N>, rows: &[Row], totals: &mut [N]
     let Some(rows) = rows.get(..totals.len()) else { return };
     let (rows, last_rows) = rows.as_chunks::<{ unrolled(2) }>();
     let (totals, last) = totals.as_chunks_mut::<{ unrolled(2) }>();
-    for (rows, totals) in rows.iter().zip(totals) {
+    // With the rows first in a zip, the compiler tests their address for null in each tile.
+    for (totals, rows) in totals.iter_mut().zip(rows) {
         // Through a copy, so that no store stands between the loads.
         let mut copy = *totals;
         few_weights(values, rows, &mut copy);
@@ -72,7 +73,7 @@ pub(crate) fn weights<N: Number>(values: Tile<N>, rows: &[Row], totals: &mut [N]
 
 #[inline(always)]
 pub(crate) fn few_weights<N: Number>(values: Tile<N>, rows: &[Row], totals: &mut [N]) {
-    for (row, total) in rows.iter().zip(totals) {
+    for (total, row) in totals.iter_mut().zip(rows) {
         *total = (Tile::of(row, *total) * values).added_to(*total);
     }
 }

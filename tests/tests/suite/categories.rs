@@ -117,6 +117,12 @@ fn text_is_learned_whatever_its_case_and_an_unseen_category_is_named() {
     let untidy =
         table(|row, metal| if row < 9 { metal.into() } else { format!("{}\u{a0} ", metal.to_uppercase()) });
     assert_eq!(folder.write("t.csv", untidy).json(TRAIN)["id"], trained["id"]);
+    let typed = table(|row, metal| match row {
+        9.. if metal == "zinc" => "ｚｉｎｃ".into(),
+        9.. => format!("{metal}."),
+        _ => metal.into(),
+    });
+    assert_eq!(folder.write("t.csv", typed).json(TRAIN)["id"], trained["id"]);
     let renamed = folder.write("t.csv", plain_table().replace("zinc", "tin")).json(TRAIN);
     assert_ne!(renamed["columns_hash"], trained["columns_hash"]);
     folder.write("t.csv", table(|row, metal| if row == 4 { "NA" } else { metal }.into()));

@@ -48,9 +48,10 @@ fn every_usual_form_gives_the_same_model_and_predictions() {
 #[test]
 fn a_bad_table_names_its_cause_and_its_place() {
     let folder = Folder::new();
-    let cases: [(&[u8], &[&str]); 17] = [
+    let cases: [(&[u8], &[&str]); 18] = [
         (b"", &["empty"]),
         (b"x,y_a\n", &["no rows"]),
+        (b"x,y_a\n1,\n2,\n", &["every row was left out", "`y_*`"]),
         (b"x,y_a\n1,2\n2,#DIV/0!\n", &["line 3", "not a number"]),
         (b"x,z\n1,2\n", &["no column `y_*`", "`x`, `z`"]),
         (b"x,x,y_a\n1,2,3\n", &["two columns are named `x`"]),

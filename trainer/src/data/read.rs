@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::inputs::{self, Kind};
 use super::labels::Gatherer;
 use super::{Columns, Dataset, Labels, LeftOut, categories};
-use crate::table::{Dialect, Table, TableError, Wanted, could_be_number, quoted};
+use crate::table::{Dialect, Table, TableError, Wanted, could_be_number, listed, quoted};
 use crate::{Error, Matrix, Result, limits};
 
 /// Which columns of a table are what. Inputs and outputs are names or globs.
@@ -38,11 +38,23 @@ pub(super) const MISSING: &str = "the value is missing; `--drop-incomplete` leav
 impl Dataset {
     /// Reads a CSV or TSV file, or a workbook.
     pub fn read(path: &Path, roles: &Roles, dialect: Dialect<'_>) -> Result<(Self, LeftOut)> {
-        if let Some(bag) = &roles.bag {
-            return super::read_bags::read(path, bag, roles, dialect);
-        } else if roles.labels.is_some() {
-            return Err(Error::Settings("a second table of labels is for bags: add `--bag`".into()));
+        let (data, left_out) = match (&roles.bag, &roles.labels) {
+            (Some(bag), _) => super::read_bags::read(path, bag, roles, dialect)?,
+            (None, None) => Self::read_rows(path, roles, dialect)?,
+            _ => return Err(Error::Settings("a second table of labels is for bags: add `--bag`".into())),
+        };
+        if data.is_empty() {
+            return Err(Error::Data(format!(
+                "{}: every row was left out, for it lacks {}a value in {}",
+                path.display(),
+                if roles.drop_incomplete { "an input or " } else { "" },
+                listed(roles.outputs.iter().map(String::as_str))
+            )));
         }
+        Ok((data, left_out))
+    }
+
+    fn read_rows(path: &Path, roles: &Roles, dialect: Dialect<'_>) -> Result<(Self, LeftOut)> {
         let label_names = [&roles.group, &roles.task].map(Option::as_deref);
         let (wanted_inputs, wanted_outputs) =
             (Wanted::patterns(&roles.inputs), Wanted::patterns(&roles.outputs));

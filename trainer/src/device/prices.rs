@@ -18,17 +18,14 @@ pub fn prediction(shape: &Shape) -> Vec<Work> {
         (inputs.div_ceil(2), shape.checks / GROUP, shape.pool.map(|pool| pool.inputs));
     let (scaled, mixed) = if shape.mixes_by_scale { (outputs, 0) } else { (0, outputs.div_ceil(TILE)) };
     let coded = shape.coded.unwrap_or_default();
+    let indicators = once(shape.coded.is_some()) * (inputs + coded.categorical - coded.inputs);
     let mut work = vec![
         ("finish", once(pooled.is_some()), [308.9, 10053.4]),
         ("exemplar's input", pooled.unwrap_or(0), [24.0, 359.0]),
         ("categories", once(shape.coded.is_some()), [80.0, 120.0]),
         ("number among categories", coded.inputs - coded.categorical, [25.0, 30.0]),
         ("category", coded.categorical, [50.0, 400.0]),
-        (
-            "indicator",
-            once(shape.coded.is_some()) * (inputs + coded.categorical - coded.inputs),
-            [12.0, 16.0],
-        ),
+        ("indicator", indicators, [12.0, 16.0]),
         ("normalise", once(shape.normalises), [151.1, 2603.6]),
         ("normalised input", once(shape.normalises) * inputs, [29.9, 2114.5]),
         ("four checks", groups, [62.8, 134.0]),

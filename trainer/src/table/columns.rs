@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
 use wildmatch::WildMatch;
 
 use super::{TableError, listed, nearest};
@@ -38,10 +39,12 @@ pub(super) fn tidied(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// What two spellings of one name have in common: `Bill_Length` and `bill length`, or `3.0` and `3`.
+/// What two spellings of one name have in common: `Bill_Length` and `bill length`, `3.0` and `3`, or `male.` and
+/// `male` in letters of any width.
 pub(crate) fn folded(name: &str) -> String {
     let name = name.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok()).unwrap_or(name);
-    tidied(&name.to_lowercase().replace('_', " "))
+    let name = name.strip_suffix('.').filter(|word| word.ends_with(char::is_alphabetic)).unwrap_or(name);
+    tidied(&name.nfkc().collect::<String>().to_lowercase().replace('_', " "))
 }
 
 /// A name, and the unit that follows it in brackets.

@@ -31,7 +31,7 @@ pub(crate) enum Content {
 const IDENTIFYING: &[&str] = &["id", "serial", "sn", "s/n", "#"];
 /// These also name measurements: a refractive index, an atomic number.
 const NUMBERING: &[&str] =
-    &["index", "idx", "row", "line", "no", "no.", "nr", "nr.", "number", "num", "sample", "record", "run"];
+    &["index", "idx", "row", "line", "no", "nr", "number", "num", "sample", "record", "run"];
 
 impl Content {
     pub fn of(name: &str, cells: &[&str]) -> Self {

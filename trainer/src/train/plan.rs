@@ -228,9 +228,12 @@ fn check_kind(data: &Dataset, settings: &Settings, field: bool) -> Result<()> {
         require(!classes && !tasks && settings.positions.is_none(), || {
             "a field cannot also have classes, tasks or positions".into()
         })?;
-        require(!data.has_categories(), || {
-            "a field's inputs are a position, and cannot be categories".into()
-        })?;
+        if let Some(text) = data.given_inputs().iter().find(|input| !input.categories.is_empty()) {
+            return Err(Error::Settings(format!(
+                "a field's inputs are a position, and cannot be categories: leave `{}` out with `--ignore`",
+                text.name
+            )));
+        }
         require(inputs == outputs && (2..=3).contains(&inputs), || {
             format!(
                 "a field has 2 or 3 inputs and an output along each, and here there are {inputs} inputs and {outputs} outputs"
