@@ -23,7 +23,7 @@ use crate::solve::Problem;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Validation {
     /// Tunes by leave-one-out where that needs no refitting, and else by five folds. Reports on
-    /// as many fifths of the rows as make the figure steady.
+    /// as many fifths or tenths of the rows as make the figure steady.
     #[default]
     Auto,
     /// This many folds, inside this many folds.
@@ -52,22 +52,34 @@ impl Validation {
     }
 
     /// The folds on which the reported error is measured.
+    ///
+    /// A model of fewer rows is worse than the final one, which widens the intervals. So where the default needs
+    /// several folds but not all, it takes smaller ones.
     pub(crate) fn outer_folds(self, units: &[usize], seed: u64) -> Vec<Vec<usize>> {
-        self.enough_folds(units, STEADY_ROWS, !seed)
+        let (folds, share) = (self.enough_folds(units, STEADY_ROWS, !seed), share(units, STEADY_ROWS));
+        if self != Self::Auto || !(2..USUAL_FOLDS).contains(&folds.len()) {
+            return folds;
+        }
+        let count = ((USUAL_FOLDS as f64 / share) as usize).min(2 * USUAL_FOLDS);
+        first(deal(units, count, !seed), share)
     }
 
     /// By default, only as many of the folds as hold this many `rows`.
     pub(crate) fn enough_folds(self, units: &[usize], rows: usize, seed: u64) -> Vec<Vec<usize>> {
-        /// One group's error says little of the next one's, however many rows it has.
-        const STEADY_UNITS: usize = 15;
-        let mut folds = self.folds(units, seed);
-        if self == Self::Auto {
-            let share =
-                (rows as f64 / units.len() as f64).max(STEADY_UNITS as f64 / members(units).len() as f64);
-            folds.truncate((share * USUAL_FOLDS as f64).ceil() as usize);
-        }
-        folds
+        first(self.folds(units, seed), if self == Self::Auto { share(units, rows) } else { 1.0 })
     }
+}
+
+/// The share of a table that holds this many `rows`, and enough units.
+fn share(units: &[usize], rows: usize) -> f64 {
+    /// One group's error says little of the next one's, however many rows it has.
+    const STEADY_UNITS: usize = 15;
+    (rows as f64 / units.len() as f64).max(STEADY_UNITS as f64 / members(units).len() as f64)
+}
+
+fn first(mut folds: Vec<Vec<usize>>, share: f64) -> Vec<Vec<usize>> {
+    folds.truncate((share * folds.len() as f64).ceil() as usize);
+    folds
 }
 
 /// The equations of a problem that validation leaves out together.
