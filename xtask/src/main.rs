@@ -74,6 +74,9 @@ fn lint() -> Result<()> {
     let clippy =
         |arguments: &[&str]| run(cargo(&["clippy"]).args(arguments).args(["--", "--deny", "warnings"]));
     clippy(&["--workspace", "--all-targets"])?;
+    let fuzz = "--manifest-path=tests/fuzz/Cargo.toml";
+    run(&mut cargo(&["fmt", fuzz, "--check"]))?;
+    clippy(&[fuzz, "--no-default-features"])?;
     for board in BOARDS {
         clippy(&["--package", "kernlet-firmware", "--target", board.target, "--features", board.name])?;
         for features in ["chip", "chip,everything,may-panic"] {

@@ -56,20 +56,8 @@ fn tear(cells: &mut [u8], intended: &[u8], way: usize, random: &mut impl Rng) {
             0 => [0xff, some, 0][((index / 4).cmp(&(stop / 4)) as i32 + 1) as usize],
             1 => some,
             // Only the sequence number has begun to change, or all but that has changed.
-            2 => {
-                if index < 4 {
-                    some
-                } else {
-                    0
-                }
-            }
-            3 => {
-                if index < 4 {
-                    some
-                } else {
-                    0xff
-                }
-            }
+            2 | 3 if index < 4 => some,
+            2 => 0,
             _ => 0xff,
         };
         *cell ^= (*cell ^ new) & moved;
@@ -209,7 +197,7 @@ fn a_board_says_when_it_has_fallen_back_and_keeps_that_model_through_an_upload()
         assert!(installed(board).is_ok_and(|model| model.fell_back && model.slot == 1));
         upload(board, new.bytes()).unwrap();
     });
-    let model = with_board(BOARDS[1], &mut slots, |board| installed(board)).unwrap();
+    let model = with_board(BOARDS[1], &mut slots, installed).unwrap();
     assert!(model.id == new.open().id() && !model.fell_back && slots[1].log.is_empty());
 }
 
