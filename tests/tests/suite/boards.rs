@@ -51,8 +51,9 @@ pub fn assert_same_bits(name: &str, file: &ModelFile, queries: &Queries) -> usiz
 
 /// No query takes more cycles than are stated, and with an FPU the slowest is within a tenth of them.
 #[track_caller]
-fn assert_stated_cost(name: &str, file: &ModelFile, queries: &Queries) {
-    for board in BOARDS {
+fn assert_stated_cost(name: &str, file: &ModelFile, queries: &Queries) -> [Vec<f64>; 2] {
+    BOARDS.map(|board| {
+        let mut ratios = Vec::new();
         let cost = Cost::of(&file.open(), board);
         let each_bag = |&items: &usize| [vec![cost.item_cycles.unwrap(); items], vec![cost.cycles]].concat();
         let stated = queries.bags.iter().flat_map(each_bag).chain(std::iter::repeat(cost.cycles));
@@ -65,8 +66,10 @@ fn assert_stated_cost(name: &str, file: &ModelFile, queries: &Queries) {
                 board.name,
                 count.cycles
             );
+            ratios.push(stated as f64 / count.cycles as f64);
         }
-    }
+        ratios
+    })
 }
 
 #[test]
@@ -85,13 +88,19 @@ fn every_kind_of_model_gives_the_same_bits_everywhere_at_the_stated_cost() {
 /// The prices were fitted on other seeds.
 #[test]
 fn every_mixture_of_stages_gives_the_same_bits_everywhere_at_the_stated_cost() {
+    let mut ratios = Vec::new();
     for seed in 0..40 {
         let mut random = seeded(seed);
         let shape = handmade::random_shape(seed as usize, &mut random);
         let (name, (file, queries)) = (format!("{shape:?}"), handmade::of_shape(&shape, &mut random));
         assert_eq!(file.open().shape(), shape);
         assert_eq!(assert_same_bits(&name, &file, &queries), 2);
-        assert_stated_cost(&name, &file, &queries);
+        ratios.push(assert_stated_cost(&name, &file, &queries));
+    }
+    for (index, board) in BOARDS.iter().enumerate() {
+        let own = || ratios.iter().flat_map(|both| both[index].iter().copied());
+        let (least, most) = (own().fold(f64::MAX, f64::min), own().fold(0.0, f64::max));
+        println!("{}: stated over counted is from {least:.3} to {most:.3}", board.name);
     }
 }
 

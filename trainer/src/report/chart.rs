@@ -162,6 +162,9 @@ type Drawn = Result<(), Box<dyn Error>>;
 
 impl Canvas<'_> {
     fn text(&self, text: &str, [x, y]: [i32; 2], side: HPos, is_upright: bool) -> Drawn {
+        if text.is_empty() {
+            return Ok(());
+        }
         // The backend divides a font's size by 1.24.
         let font = ("sans-serif", 12.0 * 1.24 * f64::from(FINE)).into_font();
         let font = font.transform(if is_upright { FontTransform::Rotate270 } else { FontTransform::None });

@@ -57,10 +57,10 @@ impl Validation {
     /// several folds but not all, it takes smaller ones.
     pub(crate) fn outer_folds(self, units: &[usize], seed: u64) -> Vec<Vec<usize>> {
         let (folds, share) = (self.enough_folds(units, STEADY_ROWS, !seed), share(units, STEADY_ROWS));
-        if self != Self::Auto || !(2..USUAL_FOLDS).contains(&folds.len()) {
+        if self != Self::Auto || folds.len() == 1 {
             return folds;
         }
-        let count = ((USUAL_FOLDS as f64 / share) as usize).min(2 * USUAL_FOLDS);
+        let count = ((USUAL_FOLDS as f64 / share) as usize).clamp(USUAL_FOLDS, 2 * USUAL_FOLDS);
         first(deal(units, count, !seed), share)
     }
 
@@ -149,6 +149,14 @@ pub(crate) fn complement(fold: &[usize], count: usize) -> Vec<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_default_holds_out_enough_rows_in_at_most_five_folds() {
+        for rows in 3..2000 {
+            let folds = Validation::Auto.outer_folds(&(0..rows).collect::<Vec<_>>(), 1);
+            assert!(folds.concat().len() >= rows.min(STEADY_ROWS) && folds.len() <= 5, "{rows}");
+        }
+    }
 
     #[test]
     fn folds_cover_every_row_once_and_never_split_a_unit() {
