@@ -44,7 +44,9 @@ pub(super) fn tidied(name: &str) -> String {
 pub(crate) fn folded(name: &str) -> String {
     let name = name.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok()).unwrap_or(name);
     let name = name.strip_suffix('.').filter(|word| word.ends_with(char::is_alphabetic)).unwrap_or(name);
-    tidied(&name.nfkc().collect::<String>().to_lowercase().replace('_', " "))
+    let lower =
+        if name.is_ascii() { name.to_lowercase() } else { name.nfkc().collect::<String>().to_lowercase() };
+    tidied(&lower.replace('_', " "))
 }
 
 /// A name, and the unit that follows it in brackets.

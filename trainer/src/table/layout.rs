@@ -1,6 +1,7 @@
 //! Finding the separator and the header. The user has named columns, so neither is a guess: they
 //! are the ones under which those names appear.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::io::Read;
 
@@ -42,15 +43,16 @@ pub(super) fn find(start: &[u8], wanted: &[Wanted<'_>], separator: Option<u8>) -
     if start.contains(&0) {
         return Err(TableError::NotText);
     }
+    // Once a row has all that is asked of a header, no later one can beat it under any separator.
+    let last_row = &Cell::new(MOST_TITLE_ROWS);
     let candidates =
         separator.as_ref().map_or(SEPARATORS, std::slice::from_ref).iter().flat_map(|&separator| {
             let records =
                 reader(separator, start).into_byte_records().flatten().filter(|record| !is_blank(record));
             let records: Vec<_> = records.take(MOST_TITLE_ROWS).collect();
             let widest = records.iter().map(width).max();
-            let mut is_settled = false;
             records.into_iter().enumerate().map_while(move |(title_rows, record)| {
-                if is_settled {
+                if title_rows > last_row.get() {
                     return None;
                 }
                 let cells: Vec<_> = record
@@ -69,7 +71,9 @@ pub(super) fn find(start: &[u8], wanted: &[Wanted<'_>], separator: Option<u8>) -
                     Reverse(title_rows),
                     names.len(),
                 );
-                is_settled = rank.0 == wanted.len() && rank.1 && rank.2;
+                if rank.0 == wanted.len() && rank.1 && rank.2 {
+                    last_row.set(title_rows);
+                }
                 Some((rank, Layout { separator, title_rows, found: rank.0 }))
             })
         });
