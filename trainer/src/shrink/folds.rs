@@ -4,8 +4,8 @@ use crate::export::Arranged;
 use crate::kernels::Points;
 use crate::linalg::{self, Matrix};
 use crate::solve::{Axis, Problem, standardise};
-use crate::validation::{complement, outlying_tenth};
-use crate::{Dataset, ModelFile, Queries, Validation, random};
+use crate::validation::{complement, enough_folds, outlying_tenth};
+use crate::{Dataset, ModelFile, Queries, random};
 
 /// So many held-out rows tell two similar models apart to well within 1%.
 const ENOUGH_ROWS: usize = 500;
@@ -36,7 +36,7 @@ impl Folds {
         let units: Vec<_> = rows.iter().map(|&row| problem.units.tuning[row]).collect();
         let is_outlying = outlying_tenth(&problem.points.rows(&rows));
         let (mut training, mut held, mut all) = (Vec::new(), Vec::new(), Vec::new());
-        for fold in Validation::Auto.enough_folds(&units, ENOUGH_ROWS, seed) {
+        for fold in enough_folds(&units, ENOUGH_ROWS, seed) {
             let among = |places: &[usize]| places.iter().map(|&place| rows[place]).collect::<Vec<_>>();
             training.push(problem.rows(&among(&complement(&fold, rows.len()))));
             let fold: Vec<_> = fold.iter().copied().step_by(fold.len().div_ceil(MOST_HELD)).collect();

@@ -56,18 +56,22 @@ impl Validation {
     /// A model of fewer rows is worse than the final one, which widens the intervals. So where the default needs
     /// several folds but not all, it takes smaller ones.
     pub(crate) fn outer_folds(self, units: &[usize], seed: u64) -> Vec<Vec<usize>> {
-        let (folds, share) = (self.enough_folds(units, STEADY_ROWS, !seed), share(units, STEADY_ROWS));
-        if self != Self::Auto || folds.len() == 1 {
-            return folds;
+        if self != Self::Auto {
+            return self.folds(units, !seed);
         }
-        let count = ((USUAL_FOLDS as f64 / share) as usize).clamp(USUAL_FOLDS, 2 * USUAL_FOLDS);
+        let share = share(units, STEADY_ROWS);
+        let count = if share * USUAL_FOLDS as f64 <= 1.0 {
+            USUAL_FOLDS
+        } else {
+            ((USUAL_FOLDS as f64 / share) as usize).clamp(USUAL_FOLDS, 2 * USUAL_FOLDS)
+        };
         first(deal(units, count, !seed), share)
     }
+}
 
-    /// By default, only as many of the folds as hold this many `rows`.
-    pub(crate) fn enough_folds(self, units: &[usize], rows: usize, seed: u64) -> Vec<Vec<usize>> {
-        first(self.folds(units, seed), if self == Self::Auto { share(units, rows) } else { 1.0 })
-    }
+/// As many fifths of a table as hold this many `rows`.
+pub(crate) fn enough_folds(units: &[usize], rows: usize, seed: u64) -> Vec<Vec<usize>> {
+    first(deal(units, USUAL_FOLDS, seed), share(units, rows))
 }
 
 /// The share of a table that holds this many `rows`, and enough units.
