@@ -46,14 +46,17 @@ fn a_page_has_the_summarys_figures_and_the_record() {
     let y = (x.columns(1, 1) * 3.0 + x.columns(2, 1)).map(f64::sin) * 0.3
         + x.columns(1, 1)
         + normals(160, 1, 2) * 0.1;
-    let (summary, page) = page(&folder, csv(&dataset(x, y)), "--outputs y_* --kernel gaussian --seed 7");
+    let table = csv(&dataset(x, y));
+    let (_, plain) = page(&folder, &table, "--outputs y_* --kernel gaussian --plain --no-assess");
+    assert_has(&plain, &["The settings gave the kernel"]);
+    let (summary, page) = page(&folder, table, "--outputs y_* --kernel gaussian --seed 7");
     let rmse = words::figure(summary["evaluation"]["outputs"][0]["rmse"].as_f64().unwrap());
     let cycles = words::count(summary["cycles"].as_u64().unwrap() as usize);
     let (rmse, cycles) = (format!("<b>{rmse}</b>"), format!("<b>{cycles}</b>"));
     let headings = ["What was chosen", "against the truth", "regularisation path", "bytes of flash"];
     assert_has(&page, &headings);
     assert_has(&page, &[&rmse, &cycles, "160 held-out rows", "cover 90%", "seed 7", "--outputs 'y_*'"]);
-    assert_has(&page, &[">kernlet 0.", "The settings gave"]);
+    assert_has(&page, &[">kernlet 0.", "shape were learned. The settings gave it."]);
     let ranking = page.split("Which inputs matter").nth(1).unwrap();
     assert!(["x_2", "x_1"].map(|name| ranking.find(name).unwrap()).is_sorted());
 
